@@ -1,0 +1,60 @@
+//! `export!`, which makes a crate a plugin.
+
+use crate::Sensor;
+
+/// An opened plugin of any kind.
+pub enum Plugin {
+    Sensor(Box<dyn Sensor>),
+}
+
+/// Makes this crate a plugin of one kind, given a function from [`Options`](crate::Options)
+/// to a `Result` of the plugin. The crate has a `plugin.toml` beside its `Cargo.toml`.
+#[macro_export]
+macro_rules! export {
+    ($kind:ident, $open:expr) => {
+        const _: () = {
+            use $crate::internal::include_dir;
+
+            static SOURCE: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/src");
+            $crate::internal::inventory::submit! {
+                $crate::internal::Builtin::Crate {
+                    manifest: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/plugin.toml")),
+                    source: &SOURCE,
+                    open: |options| {
+                        let plugin = $crate::internal::construct($open, options)?;
+                        Ok($crate::Plugin::$kind(Box::new(plugin)))
+                    },
+                }
+            }
+        };
+    };
+}
+
+/// What the macros expand to, and what the registry collects. Not for plugin authors.
+pub mod internal {
+    pub use {include_dir, inventory};
+
+    use crate::{Options, Plugin, Result};
+
+    pub enum Builtin {
+        Crate {
+            manifest: &'static str,
+            source: &'static include_dir::Dir<'static>,
+            open: fn(&mut Options) -> Result<Plugin>,
+        },
+        UniverseFile {
+            name: &'static str,
+            text: &'static str,
+        },
+    }
+
+    inventory::collect!(Builtin);
+
+    /// Gives an author's closure its argument type.
+    pub fn construct<T>(
+        open: impl Fn(&mut Options) -> Result<T>,
+        options: &mut Options,
+    ) -> Result<T> {
+        open(options)
+    }
+}

@@ -1,0 +1,172 @@
+//! Sensors: the only way that a scientist sees an experiment.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Column, Error, Result, Seed, Series, Values};
+
+/// Turns what happened, or a film of it, into readings.
+pub trait Sensor: Send + Sync {
+    fn describe(&self) -> Result<SensorCard>;
+
+    /// Reads one experiment. `footage` has frames only when the view is [`View::Frames`].
+    fn sense(&self, view: View, footage: &mut dyn Footage) -> Result<Sensed>;
+}
+
+/// What a sensor needs and what it promises.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SensorCard {
+    pub input: Input,
+    /// A sentence for the scientist's brief on what the readings are.
+    pub reports: String,
+}
+
+/// A sensor gets the truth or the frames, never both.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Input {
+    Truth,
+    Frames,
+}
+
+/// What a sensor is shown of one experiment.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum View {
+    Truth(Truth),
+    Frames(Clip),
+}
+
+/// The exact observables of one experiment, with gaps where a body is out of frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Truth {
+    /// The time of each row; empty in a static universe.
+    pub times: Vec<f64>,
+    pub values: Series,
+    /// The usual standard deviation of a measurement of each observable.
+    pub noise: Values,
+    /// The source of any randomness. It differs between worlds, experiments and repeats.
+    pub seed: Seed,
+}
+
+/// A film to be tracked. Positions are image pixels: y down, centres at integers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Clip {
+    pub width: usize,
+    pub height: usize,
+    /// The time of each frame.
+    pub times: Vec<f64>,
+    /// One for each body that comes into view.
+    pub prompts: Vec<Prompt>,
+}
+
+/// Points a body out, as a person would with a tap or a box.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    /// The body's name, which is also the noun for it.
+    pub body: String,
+    /// False for a body that is fixed in place.
+    pub moves: bool,
+    /// The first frame in which the body is in view.
+    pub frame: usize,
+    /// The whole pixel nearest to its centre in that frame.
+    pub point: [f64; 2],
+    /// A loose box around it there: left, top, right, bottom.
+    pub bounds: [f64; 4],
+}
+
+/// The frames of a clip, fetched as needed so that memory need not grow with its length.
+pub trait Footage {
+    fn frames(&mut self, range: Range<usize>) -> Result<Vec<Frame>>;
+}
+
+/// One picture, as named planes with `colour` first.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Frame {
+    pub planes: Vec<Plane>,
+}
+
+/// Rows from the top, with `channels` bytes to a pixel.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plane {
+    pub name: String,
+    pub channels: usize,
+    pub data: Vec<u8>,
+}
+
+/// A sensor's answer: readings for the truth, tracks by body for frames.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sensed {
+    Readings(Readings),
+    Tracks(BTreeMap<String, Track>),
+}
+
+/// What a scientist learns from one experiment, by observed name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Readings {
+    pub values: Series,
+    /// From 0 to 1, where the sensor judges its own readings.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub confidence: Series,
+    /// True where the edge of the frame cuts the body, which biases the reading.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub border: BTreeMap<String, Vec<bool>>,
+}
+
+/// One body's centre in each frame, in image pixels, with gaps where it was not seen.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Track {
+    pub x: Column,
+    pub y: Column,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<Column>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub border: Option<Vec<bool>>,
+}
+
+impl View {
+    /// The view of a sensor whose card asks for [`Input::Truth`].
+    pub fn truth(self) -> Result<Truth> {
+        match self {
+            Self::Truth(truth) => Ok(truth),
+            Self::Frames(_) => Err(Error::invalid("this sensor reads the truth, not frames")),
+        }
+    }
+
+    /// The view of a sensor whose card asks for [`Input::Frames`].
+    pub fn clip(self) -> Result<Clip> {
+        match self {
+            Self::Frames(clip) => Ok(clip),
+            Self::Truth(_) => Err(Error::invalid("this sensor reads frames, not the truth")),
+        }
+    }
+}
+
+impl Frame {
+    /// A frame with only a colour plane, from red, green and blue bytes.
+    pub fn from_rgb(data: Vec<u8>) -> Self {
+        Self { planes: vec![Plane { name: "colour".into(), channels: 3, data }] }
+    }
+
+    /// The colour plane's red, green and blue bytes.
+    pub fn rgb(&self) -> &[u8] {
+        self.planes.first().map_or(&[], |plane| &plane.data)
+    }
+}
+
+/// Frames held in memory. An empty list serves a sensor that reads the truth.
+impl Footage for Vec<Frame> {
+    fn frames(&mut self, range: Range<usize>) -> Result<Vec<Frame>> {
+        let missing = || Error::invalid(format!("no frames {range:?} in a clip of {}", self.len()));
+        self.get(range.clone()).map(<[Frame]>::to_vec).ok_or_else(missing)
+    }
+}
+
+impl From<Series> for Sensed {
+    fn from(values: Series) -> Self {
+        Self::Readings(Readings { values, ..Readings::default() })
+    }
+}
