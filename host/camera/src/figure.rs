@@ -1,0 +1,226 @@
+//! Shaded, anti-aliased shapes, drawn from their distance fields.
+
+use std::ops::Range;
+
+use multiversion::multiversion;
+
+use crate::picture::{Area, HEIGHT, Picture, Rgb, Row, WIDTH, ease, hull, mix, to_byte};
+
+/// Pixels painted at once. It divides the frame's width.
+const LANES: usize = 16;
+/// The direction of the lamp: up and to the left of the picture, and high above the bench.
+const LAMP: [f32; 3] = [-0.36, -0.48, 0.8];
+/// The surface normal that mirrors the lamp into the camera.
+const MIRROR: [f32; 3] = [-0.19, -0.253, 0.9486];
+
+/// A rectangle with round corners, which is also a disc or a rod. In image pixels.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Outline {
+    pub centre: [f32; 2],
+    /// The unit vector along its first side.
+    pub axis: [f32; 2],
+    pub half: [f32; 2],
+    pub corner: f32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Finish {
+    /// An even colour whose edge fades over `feather` pixels.
+    Flat { opacity: f32, feather: f32 },
+    /// Lit as a solid whose top curves down over its outer `bevel` pixels.
+    Solid { bevel: f32, gloss: f32 },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Figure {
+    pub outline: Outline,
+    pub colour: Rgb,
+    pub finish: Finish,
+}
+
+impl Outline {
+    pub fn block(centre: [f32; 2], half: [f32; 2], corner: f32) -> Self {
+        Self { centre, axis: [1.0, 0.0], half, corner }
+    }
+
+    pub fn disc(centre: [f32; 2], radius: f32) -> Self {
+        Self::block(centre, [radius; 2], radius)
+    }
+
+    pub fn rod(from: [f32; 2], to: [f32; 2], radius: f32) -> Self {
+        let [dx, dy] = [to[0] - from[0], to[1] - from[1]];
+        let length = (dx * dx + dy * dy).sqrt();
+        Self {
+            centre: [from[0] + dx / 2.0, from[1] + dy / 2.0],
+            axis: if length > 1e-3 { [dx / length, dy / length] } else { [1.0, 0.0] },
+            half: [length / 2.0 + radius, radius],
+            corner: radius,
+        }
+    }
+
+    pub fn turned(self, angle: f32) -> Self {
+        Self { axis: [libm::cosf(angle), libm::sinf(angle)], ..self }
+    }
+
+    /// The point at these distances from the centre, along and across the axis.
+    pub fn point(&self, along: f32, across: f32) -> [f32; 2] {
+        let ([x, y], [cos, sin]) = (self.centre, self.axis);
+        [x + along * cos - across * sin, y + along * sin + across * cos]
+    }
+
+    pub fn flat(self, colour: Rgb, opacity: f32) -> Figure {
+        Figure { outline: self, colour, finish: Finish::Flat { opacity, feather: 1.5 } }
+    }
+
+    pub fn solid(self, colour: Rgb, bevel: f32, gloss: f32) -> Figure {
+        Figure { outline: self, colour, finish: Finish::Solid { bevel, gloss } }
+    }
+
+    /// The shadow that it casts from `height` pixels above the bench.
+    pub fn shadow(self, height: f32) -> Figure {
+        let centre = [0, 1].map(|i| self.centre[i] - LAMP[i] / LAMP[2] * height);
+        let finish = Finish::Flat { opacity: 0.27, feather: 2.0 + height };
+        Figure { outline: Self { centre, ..self }, colour: [0.0; 3], finish }
+    }
+
+    /// How far a point is outside, and the direction in which that grows.
+    #[inline(always)]
+    fn field(&self, x: f32, y: f32) -> (f32, [f32; 2]) {
+        let ([dx, dy], [cos, sin]) = ([x - self.centre[0], y - self.centre[1]], self.axis);
+        let (along, across) = (dx * cos + dy * sin, dy * cos - dx * sin);
+        let u = along.abs() - self.half[0] + self.corner;
+        let v = across.abs() - self.half[1] + self.corner;
+        let (out_u, out_v) = (u.max(0.0), v.max(0.0));
+        let length = (out_u * out_u + out_v * out_v).sqrt();
+        let unit = 1.0 / (length + 1e-6);
+        let (du, dv) = ((out_u * unit).copysign(along), (out_v * unit).copysign(across));
+        (length + u.max(v).min(0.0) - self.corner, [du * cos - dv * sin, du * sin + dv * cos])
+    }
+}
+
+/// The rectangle that the figures touch.
+pub(crate) fn extent(exposures: &[Vec<Figure>]) -> Area {
+    let mut area = Area::default();
+    for figure in exposures.iter().flatten() {
+        let (columns, rows) = (figure.extent(0, WIDTH), figure.extent(1, HEIGHT));
+        if !columns.is_empty() && !rows.is_empty() {
+            area = Area { columns: hull(area.columns, columns), rows: hull(area.rows, rows) };
+        }
+    }
+    area
+}
+
+/// Draws each exposure's figures over `picture`, in order, and leaves the mean of the exposures.
+#[multiversion(targets("x86_64+avx512bw+avx512vl+avx512vbmi", "x86_64+avx2"))]
+pub(crate) fn expose(picture: &mut Picture, exposures: &[Vec<Figure>]) {
+    let (mut paint, mut sum): (Row<f32>, Row<f32>) = ([[0.0; WIDTH]; 3], [[0.0; WIDTH]; 3]);
+    let share = 1.0 / exposures.len() as f32;
+    let mut spans = Vec::new();
+    for y in extent(exposures).rows {
+        spans.clear();
+        spans.extend(exposures.iter().flatten().map(|figure| figure.span(y)));
+        let touched = spans.iter().cloned().fold(0..0, hull);
+        let mut spans = spans.iter();
+        let row = &mut picture[y];
+        sum.iter_mut().for_each(|sum| sum[touched.clone()].fill(0.0));
+        for figures in exposures {
+            for (paint, under) in paint.iter_mut().zip(&*row) {
+                touched.clone().for_each(|x| paint[x] = f32::from(under[x]));
+            }
+            for (figure, span) in figures.iter().zip(&mut spans) {
+                for left in span.clone().step_by(LANES) {
+                    figure.paint(&mut paint, left, y);
+                }
+            }
+            for (sum, paint) in sum.iter_mut().zip(&paint) {
+                touched.clone().for_each(|x| sum[x] += paint[x]);
+            }
+        }
+        for (channel, sum) in row.iter_mut().zip(&sum) {
+            touched.clone().for_each(|x| channel[x] = to_byte(sum[x] * share));
+        }
+    }
+}
+
+impl Figure {
+    /// Half the sides of a rectangle that holds the figure with its fading edge.
+    fn reach(&self) -> [f32; 2] {
+        let feather = match self.finish {
+            Finish::Flat { feather, .. } => feather,
+            Finish::Solid { .. } => 1.0,
+        };
+        self.outline.half.map(|half| half + feather / 2.0)
+    }
+
+    /// The columns (`side` 0) or rows (`side` 1) that it touches.
+    fn extent(&self, side: usize, limit: usize) -> Range<usize> {
+        let (Outline { centre, axis, .. }, [along, across]) = (self.outline, self.reach());
+        let reach = along * axis[side].abs() + across * axis[1 - side].abs();
+        pixels(centre[side] - reach, centre[side] + reach, limit)
+    }
+
+    /// The columns that it touches in one row, widened to whole groups of lanes.
+    fn span(&self, y: usize) -> Range<usize> {
+        let (Outline { centre, axis: [cos, sin], .. }, [along, across]) =
+            (self.outline, self.reach());
+        let dy = y as f32 - centre[1];
+        if dy.abs() > along * sin.abs() + across * cos.abs() {
+            return 0..0;
+        }
+        let (mut low, mut high) = (f32::MIN, f32::MAX);
+        for (slope, offset, reach) in [(cos, dy * sin, along), (-sin, dy * cos, across)] {
+            if slope.abs() > 1e-6 {
+                let (middle, reach) = (centre[0] - offset / slope, reach / slope.abs());
+                (low, high) = (low.max(middle - reach), high.min(middle + reach));
+            }
+        }
+        let span = pixels(low, high, WIDTH);
+        if span.is_empty() {
+            0..0
+        } else {
+            span.start / LANES * LANES..span.end.next_multiple_of(LANES)
+        }
+    }
+
+    #[inline(always)]
+    fn paint(&self, row: &mut Row<f32>, left: usize, y: usize) {
+        let (mut cover, mut light, mut glint) = ([0.0; LANES], [1.0; LANES], [0.0; LANES]);
+        let (x, y) = (left as f32, y as f32);
+        match self.finish {
+            Finish::Flat { opacity, feather } => {
+                let steepness = 1.0 / feather;
+                for (lane, cover) in cover.iter_mut().enumerate() {
+                    let (outside, _) = self.outline.field(x + lane as f32, y);
+                    *cover = opacity * ease(0.5 - outside * steepness);
+                }
+            }
+            Finish::Solid { bevel, gloss } => {
+                let steepness = 1.0 / bevel;
+                for lane in 0..LANES {
+                    let (outside, [dx, dy]) = self.outline.field(x + lane as f32, y);
+                    let tilt = (1.0 + outside * steepness).clamp(0.0, 1.0);
+                    let normal = [dx * tilt, dy * tilt, (1.0 - tilt * tilt).sqrt()];
+                    cover[lane] = (0.5 - outside).clamp(0.0, 1.0);
+                    light[lane] = 0.6 + 0.47 * dot(normal, LAMP).max(0.0);
+                    let mirrored = (1.0 - 30.0 * (1.0 - dot(normal, MIRROR))).max(0.0);
+                    glint[lane] = gloss * mirrored * mirrored;
+                }
+            }
+        }
+        for (channel, colour) in row.iter_mut().zip(self.colour) {
+            for (lane, pixel) in channel[left..left + LANES].iter_mut().enumerate() {
+                *pixel = mix(*pixel, mix(colour * light[lane], 255.0, glint[lane]), cover[lane]);
+            }
+        }
+    }
+}
+
+/// The pixels whose centres lie from `low` to `high`, of those in `0..limit`.
+fn pixels(low: f32, high: f32, limit: usize) -> Range<usize> {
+    limit.min((low + 1.0) as usize)..limit.min((high + 1.0) as usize)
+}
+
+#[inline(always)]
+fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
