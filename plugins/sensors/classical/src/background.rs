@@ -1,0 +1,156 @@
+//! The scene without its moving bodies.
+
+use std::collections::BTreeSet;
+
+use multiversion::multiversion;
+
+use crate::image::{Area, Image, Pixel, Rgb, distance, median, scaled};
+use crate::reel::Samples;
+use crate::target::Target;
+
+/// The side of the squares in which the median is repaired. It spans a body's shadow.
+const TILE: usize = 8;
+
+pub struct Background {
+    pub image: Image,
+    /// The usual distance of a frame's colour from the background's.
+    noise: f32,
+}
+
+/// A frame beside the background.
+pub struct Comparison<'a> {
+    pub frame: &'a Image,
+    pub background: &'a Image,
+    /// What the frame is multiplied by to undo flicker.
+    pub gain: f32,
+}
+
+impl Background {
+    /// The median of each pixel over the samples, once they are equally bright.
+    pub fn median(samples: &Samples) -> Self {
+        let first = &samples[&0];
+        let gains: Vec<f32> = samples.values().map(|frame| gain(frame, first)).collect();
+        let usual = median(gains.iter().copied()).unwrap_or(1.0);
+        let frames = samples.values().zip(gains);
+        let frames: Vec<_> = frames.map(|(frame, gain)| (&frame.data[..], gain / usual)).collect();
+        let image = Image { data: median_bytes(&frames), ..**first };
+        let misses = samples.values().zip(&frames).flat_map(|(frame, &(_, gain))| {
+            let miss = |pixel| distance(scaled(frame.at(pixel), gain), image.at(pixel));
+            probes(frame).step_by(7).map(miss).collect::<Vec<_>>()
+        });
+        Self { noise: median(misses).unwrap_or(0.0), image }
+    }
+
+    pub fn is_noisy(&self) -> bool {
+        self.noise > 1.0
+    }
+
+    pub fn compare<'a>(&'a self, frame: &'a Image) -> Comparison<'a> {
+        Comparison { frame, background: &self.image, gain: gain(frame, &self.image) }
+    }
+
+    /// Takes out the bodies that were slow enough to sink into the median.
+    pub fn remove(&mut self, targets: &[Target], samples: &Samples) {
+        let frames: Vec<_> = samples.values().map(|f| (&**f, gain(f, &self.image))).collect();
+        let mut seen = Vec::new();
+        for pixel in self.suspect_tiles(targets).iter().flat_map(|tile| tile.pixels(1)) {
+            seen.clear();
+            seen.extend(frames.iter().map(|(frame, gain)| {
+                let colour = scaled(frame.at(pixel), *gain);
+                let distances = targets.iter().map(|target| distance(colour, target.colour));
+                (colour, distances.fold(f32::MAX, f32::min))
+            }));
+            self.image.set(pixel, least_like_a_body(&seen, 4.0 + 2.0 * self.noise));
+        }
+        targets.iter().for_each(|target| self.paint_over(target));
+    }
+
+    /// The tiles in and beside which the median has a body's colour. Decoys are among them, but
+    /// stay as they are, since no sample shows anything else there.
+    fn suspect_tiles(&self, targets: &[Target]) -> Vec<Area> {
+        let frame = self.image.area();
+        let mut corners = BTreeSet::new();
+        for target in targets {
+            let alike = |pixel: &Pixel| target.resembles(self.image.at(*pixel));
+            for [x, y] in frame.pixels(target.stride()).filter(alike) {
+                corners.insert([x / TILE * TILE, y / TILE * TILE]);
+            }
+        }
+        let tile = |[x, y]: Pixel| Area { columns: x..x + TILE, rows: y..y + TILE };
+        let beside = |corner| tile(corner).grown(TILE, &frame).pixels(TILE);
+        let corners: BTreeSet<Pixel> = corners.into_iter().flat_map(beside).collect();
+        corners.into_iter().map(|corner| tile(corner).grown(0, &frame)).collect()
+    }
+
+    /// Where a body never leaves its starting place, takes what lies around it to lie under it.
+    fn paint_over(&mut self, target: &Target) {
+        let area = self.image.around(target.start, target.half.map(|half| half + 4.0));
+        let remains = area.pixels(1).filter(|&pixel| target.resembles(self.image.at(pixel)));
+        if remains.count() as f32 > 0.01 * target.box_area() {
+            for pixel in area.pixels(1) {
+                if target.unmix(self.image.at(pixel), target.surroundings).share > 0.05 {
+                    self.image.set(pixel, target.surroundings);
+                }
+            }
+        }
+    }
+}
+
+impl Comparison<'_> {
+    /// The frame's colour and the background's.
+    #[inline]
+    pub fn at(&self, pixel: Pixel) -> (Rgb, Rgb) {
+        (scaled(self.frame.at(pixel), self.gain), self.background.at(pixel))
+    }
+}
+
+/// The mean of the colours within `tolerance` of being the farthest from any body's.
+fn least_like_a_body(seen: &[(Rgb, f32)], tolerance: f32) -> Rgb {
+    let farthest = seen.iter().map(|(_, distance)| *distance).fold(0.0, f32::max);
+    let (mut sum, mut count) = ([0.0; 3], 0.0);
+    for (colour, _) in seen.iter().filter(|(_, distance)| *distance >= farthest - tolerance) {
+        (sum, count) = ([0, 1, 2].map(|channel| sum[channel] + colour[channel]), count + 1.0);
+    }
+    scaled(sum, 1.0 / count)
+}
+
+fn gain(frame: &Image, reference: &Image) -> f32 {
+    let brightness = |image: &Image, pixel| 1.0 + image.at(pixel).iter().sum::<f32>();
+    let ratios = probes(frame).map(|pixel| brightness(reference, pixel) / brightness(frame, pixel));
+    median(ratios).unwrap_or(1.0).clamp(0.5, 2.0)
+}
+
+/// Some hundreds of pixels from all over an image.
+fn probes(image: &Image) -> impl Iterator<Item = Pixel> + use<> {
+    image.area().pixels(1 + image.width.min(image.height) / 22)
+}
+
+/// The median of each byte over the frames, each times its gain.
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
+fn median_bytes(frames: &[(&[u8], f32)]) -> Vec<u8> {
+    const RUN: usize = 512;
+    let (length, middle) = (frames[0].0.len(), frames.len() / 2);
+    let mut medians = Vec::with_capacity(length);
+    let mut runs = vec![[0u8; RUN]; frames.len()];
+    for start in (0..length).step_by(RUN) {
+        for (run, (bytes, gain)) in runs.iter_mut().zip(frames) {
+            let gain = (gain * 4096.0 + 0.5) as u32;
+            for (out, &byte) in run.iter_mut().zip(&bytes[start..]) {
+                *out = ((u32::from(byte) * gain + 2048) >> 12).min(255) as u8;
+            }
+        }
+        // Selection by exchange has no branches, so it sorts a vector of bytes at a time.
+        for rank in 0..=middle {
+            let (sorted, rest) = runs.split_at_mut(rank + 1);
+            let mut least = sorted[rank];
+            for other in rest {
+                for (low, high) in least.iter_mut().zip(other) {
+                    (*low, *high) = ((*low).min(*high), (*low).max(*high));
+                }
+            }
+            sorted[rank] = least;
+        }
+        medians.extend_from_slice(&runs[middle][..RUN.min(length - start)]);
+    }
+    medians
+}
