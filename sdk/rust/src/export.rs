@@ -1,12 +1,5 @@
 //! `export!`, which makes a crate a plugin.
 
-use crate::Sensor;
-
-/// An opened plugin of any kind.
-pub enum Plugin {
-    Sensor(Box<dyn Sensor>),
-}
-
 /// Makes this crate a plugin of one kind, given a function from [`Options`](crate::Options)
 /// to a `Result` of the plugin. The crate has a `plugin.toml` beside its `Cargo.toml`.
 #[macro_export]
@@ -30,17 +23,30 @@ macro_rules! export {
     };
 }
 
+/// Builds the universe files in these folders, each a `universe.toml`, into the host.
+#[macro_export]
+macro_rules! export_universe_files {
+    ($($name:literal),* $(,)?) => {$(
+        $crate::internal::inventory::submit! {
+            $crate::internal::Builtin::UniverseFile {
+                name: $name,
+                text: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $name, "/universe.toml")),
+            }
+        }
+    )*};
+}
+
 /// What the macros expand to, and what the registry collects. Not for plugin authors.
 pub mod internal {
     pub use {include_dir, inventory};
 
-    use crate::{Options, Plugin, Result};
+    use crate::{Constructor, Options, Result};
 
     pub enum Builtin {
         Crate {
             manifest: &'static str,
             source: &'static include_dir::Dir<'static>,
-            open: fn(&mut Options) -> Result<Plugin>,
+            open: Constructor,
         },
         UniverseFile {
             name: &'static str,

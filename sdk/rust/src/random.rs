@@ -53,6 +53,17 @@ impl Random {
         ((u128::from(self.bits()) * count as u128) >> 64) as usize
     }
 
+    /// `count` fractions, one in each equal part of 0 to 1, in random order. One such column
+    /// for each control makes a Latin hypercube.
+    pub fn stratified(&mut self, count: usize) -> Vec<f64> {
+        let mut fractions = Vec::with_capacity(count);
+        for part in 0..count {
+            fractions.push((part as f64 + self.uniform(0.0, 1.0)) / count as f64);
+            fractions.swap(part, self.index(part + 1));
+        }
+        fractions
+    }
+
     /// Gaussian, with mean 0 and standard deviation 1.
     pub fn normal(&mut self) -> f64 {
         // Drawn here, as `rand_distr` does not promise the same values from release to release.

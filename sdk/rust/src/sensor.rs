@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Column, Error, Result, Seed, Series, Values};
 
 /// Turns what happened, or a film of it, into readings.
-pub trait Sensor: Send + Sync {
+pub trait Sensor: Send {
     fn describe(&self) -> Result<SensorCard>;
 
     /// Reads one experiment. `footage` has frames only when the view is [`View::Frames`].

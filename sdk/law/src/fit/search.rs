@@ -1,0 +1,137 @@
+//! Finds the right valley: screens many starts, and follows the best over ever longer horizons.
+
+use super::descent::{Descent, Goal, Site};
+use super::loss::Scoring;
+use super::objective::{Objective, Point, Sample, Window};
+use super::{Loss, Unknown};
+use crate::Result;
+
+/// Each round is wider than the last, and runs only if the last left structure unexplained.
+const ROUNDS: [Round; 3] = [
+    Round { screened: 16, followed: 1, horizons: &[0.3, 1.0] },
+    Round { screened: 96, followed: 4, horizons: &[0.12, 0.25, 0.5, 1.0] },
+    Round { screened: 256, followed: 8, horizons: &[1.0] },
+];
+const MAX_ROWS: usize = 256;
+const GOAL: Goal = Goal { reduction: 0.02, max_iterations: 30 };
+/// A later round must beat an earlier one by this factor, so that of equivalent solutions
+/// the one nearest the guess is kept.
+const CLEARLY_LOWER: f64 = 0.95;
+/// A fit whose mean standardised square miss is this small has found its valley.
+const NEGLIGIBLE_COST: f64 = 1e-3;
+
+struct Round {
+    screened: usize,
+    followed: usize,
+    horizons: &'static [f64],
+}
+
+/// The best point found, with its residuals on the sample that the search ended with.
+pub(super) struct Found<'a> {
+    pub point: Point,
+    pub residuals: Vec<f64>,
+    pub sample: Sample<'a>,
+}
+
+pub(super) fn search<'a>(objective: &'a Objective<'a>, loss: Loss) -> Result<Found<'a>> {
+    let scoring = Scoring::for_search(objective, loss);
+    let window = |horizon| objective.through(Window { horizon, max_rows: MAX_ROWS });
+    let follow = |mut points: Vec<Point>, horizons: &[f64]| -> Result<Site> {
+        let shorter = if objective.has_time() { &horizons[..horizons.len() - 1] } else { &[] };
+        for &horizon in shorter {
+            let ends = Descent::new(&window(horizon), &scoring, GOAL).from(points)?;
+            points = ends.into_iter().map(|end| end.point).collect();
+        }
+        Ok(Descent::new(&window(1.0), &scoring, GOAL).from(points)?.remove(0))
+    };
+
+    let sample = window(1.0);
+    let mut starts = starts(objective);
+    let guessed = objective.free.iter().all(|(_, unknown)| unknown.guess.is_some());
+    let mut best =
+        guessed.then(|| follow(starts.by_ref().take(1).collect(), &[1.0])).transpose()?;
+    for round in &ROUNDS {
+        if best
+            .as_ref()
+            .is_some_and(|best| objective.free.is_empty() || explains(best, &sample, &scoring))
+        {
+            break;
+        }
+        let candidates = starts.by_ref().take(round.screened).collect();
+        let promising = screen(&window(round.horizons[0]), &scoring, candidates, round.followed)?;
+        let end = follow(promising, round.horizons)?;
+        if best.as_ref().is_none_or(|best| end.cost < CLEARLY_LOWER * best.cost) {
+            best = Some(end);
+        }
+    }
+    let Site { point, residuals, .. } = best.expect("the first round runs unless there is a best");
+    Ok(Found { point, residuals, sample })
+}
+
+fn screen(
+    sample: &Sample<'_>,
+    scoring: &Scoring,
+    candidates: Vec<Point>,
+    keep: usize,
+) -> Result<Vec<Point>> {
+    let residuals = sample.residuals(&candidates, 100.0 * scoring.tolerance)?;
+    let costs =
+        residuals.iter().map(|residuals| scoring.cost(&scoring.standardise(sample, residuals)));
+    let mut ranked: Vec<(f64, Point)> = costs.zip(candidates).collect();
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(ranked.into_iter().take(keep).map(|(_, point)| point).collect())
+}
+
+/// Whether no other valley can be much deeper: the residuals are tiny, or are white noise.
+fn explains(site: &Site, sample: &Sample<'_>, scoring: &Scoring) -> bool {
+    let readings = sample.readings() as f64;
+    let by_spread = Scoring::for_search(sample.objective, Loss::Robust);
+    if by_spread.cost(&by_spread.standardise(sample, &site.residuals)) < NEGLIGIBLE_COST * readings
+    {
+        return true;
+    }
+    let by_noise = Scoring::for_noise(sample, &site.residuals, Loss::Robust);
+    let influences = by_noise.influences(&by_noise.standardise(sample, &site.residuals));
+    let white = sample.autocorrelation(&influences).abs() < (2.5 / readings.sqrt()).min(0.2);
+    white && sample.objective.has_time() && scoring.defines_enough(&site.residuals)
+}
+
+/// The guess, and then points that fill the space evenly however many are taken: an additive
+/// recurrence on the powers of the generalised golden ratio.
+fn starts<'a>(objective: &'a Objective<'a>) -> impl Iterator<Item = Point> {
+    let exponent = 1.0 / (objective.free.len().max(1) + 1) as f64;
+    let ratio = (0..24).fold(2.0, |ratio, _| libm::pow(1.0 + ratio, exponent));
+    (0..).map(move |index: u32| {
+        let mut stride = 1.0;
+        let place = |(_, unknown): &(&str, Unknown)| {
+            stride /= ratio;
+            if index == 0 {
+                unknown.first()
+            } else {
+                unknown.at((0.5 + f64::from(index) * stride).fract())
+            }
+        };
+        objective.free.iter().map(place).collect()
+    })
+}
+
+impl Unknown {
+    fn first(&self) -> f64 {
+        let middle = self.range.map(|[low, high]| 0.5 * (low + high));
+        self.confine(self.guess.or(middle).unwrap_or(1.0))
+    }
+
+    /// The value at a fraction of the way through all that are plausible.
+    fn at(&self, fraction: f64) -> f64 {
+        let decades = |count: f64, fraction: f64| libm::exp10(count * (fraction - 0.5));
+        match (self.range, self.guess) {
+            (Some([low, high]), _) if low > 0.0 && high > 20.0 * low => {
+                low * libm::pow(high / low, fraction)
+            }
+            (Some([low, high]), _) => low + (high - low) * fraction,
+            (None, Some(guess)) if guess != 0.0 => guess * decades(3.0, fraction),
+            (None, _) if fraction < 0.25 => -decades(6.0, fraction / 0.25),
+            (None, _) => decades(6.0, (fraction - 0.25) / 0.75),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Sixteen runs side by side. The loops here compile to the processor's vector instructions.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+pub(super) const WIDTH: usize = 16;
+
+/// One number for each run.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
+pub(super) struct Lanes(pub [f64; WIDTH]);
+
+/// A set of lanes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Mask(u32);
+
+/// Compiles a function once for each family of processors, and picks one at run time.
+/// Rust never fuses a multiply with an add, so every version gives the same bits.
+macro_rules! vectorised {
+    ($function:item) => {
+        #[multiversion::multiversion(targets(
+            "x86_64+avx512f+avx512dq+avx512vl+bmi1",
+            "x86_64+avx2+bmi1"
+        ))]
+        $function
+    };
+}
+pub(super) use vectorised;
+
+impl Lanes {
+    #[inline(always)]
+    pub fn splat(value: f64) -> Self {
+        Self([value; WIDTH])
+    }
+
+    #[inline(always)]
+    pub fn from_fn(mut value: impl FnMut(usize) -> f64) -> Self {
+        let mut lanes = Self::default();
+        for (lane, slot) in lanes.0.iter_mut().enumerate() {
+            *slot = value(lane);
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        Self::from_fn(|lane| self.0[lane].abs())
+    }
+
+    /// The larger of the two, or `other` if either is NaN.
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        Self::from_fn(
+            |lane| if self.0[lane] > other.0[lane] { self.0[lane] } else { other.0[lane] },
+        )
+    }
+}
+
+macro_rules! arithmetic {
+    ($($name:ident $method:ident),*) => {$(
+        impl $name for Lanes {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self::from_fn(|lane| self.0[lane].$method(other.0[lane]))
+            }
+        }
+    )*};
+}
+arithmetic!(Add add, Sub sub, Mul mul, Div div);
+
+impl Mask {
+    pub fn first(count: usize) -> Self {
+        Self((1 << count) - 1)
+    }
+
+    /// The lanes of this set that pass a test. Every lane is tested, as that vectorises.
+    #[inline(always)]
+    pub fn such_that(self, test: impl Fn(usize) -> bool) -> Self {
+        let mut bits = 0;
+        for lane in 0..WIDTH {
+            bits |= u32::from(test(lane)) << lane;
+        }
+        Self(self.0 & bits)
+    }
+
+    #[inline(always)]
+    pub fn any(self) -> bool {
+        self.0 != 0
+    }
+
+    #[inline(always)]
+    pub fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline(always)]
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    #[inline(always)]
+    pub fn choose(self, inside: Lanes, outside: Lanes) -> Lanes {
+        Lanes::from_fn(
+            |lane| if self.0 >> lane & 1 == 1 { inside.0[lane] } else { outside.0[lane] },
+        )
+    }
+
+    #[inline(always)]
+    pub fn lanes(mut self) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || {
+            let lane = self.any().then(|| self.0.trailing_zeros() as usize % WIDTH)?;
+            self.0 &= self.0 - 1;
+            Some(lane)
+        })
+    }
+}

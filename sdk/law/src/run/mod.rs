@@ -1,0 +1,150 @@
+//! Runs a compiled law on a batch, sixteen runs or rows at a time.
+
+mod dormand_prince;
+mod fast_math;
+mod integrate;
+mod lanes;
+mod machine;
+mod pace;
+
+use std::collections::BTreeMap;
+
+use crate::compile::{Input, Law};
+use crate::{Batch, Column, Error, Model, Result, Runs, Series, Trial, Values};
+use integrate::{Recording, integrate};
+use lanes::{Lanes, Mask, WIDTH};
+use machine::Machine;
+
+/// The longest run, in ticks: over an hour at the default rate.
+const MAX_TICKS: f64 = 1e6;
+
+impl Model for Law {
+    fn simulate(&self, batch: &Batch) -> Result<Runs> {
+        batch.trials.iter().try_for_each(Trial::check)?;
+        let mut machine = Machine::new(self, batch.tolerance.is_none());
+        let mut runs: Runs = vec![Vec::with_capacity(batch.trials.len()); batch.constants.len()];
+        // Runs of one trial are neighbours, since they tend to need the same steps.
+        let jobs: Vec<(usize, &Trial)> = batch
+            .trials
+            .iter()
+            .flat_map(|trial| (0..runs.len()).map(move |set| (set, trial)))
+            .collect();
+        for chunk in jobs.chunks(WIDTH) {
+            let inputs = chunk.iter().map(|&(set, trial)| (&batch.constants[set], trial));
+            let results: Vec<Vec<Column>> = if self.states.is_empty() {
+                inputs
+                    .map(|(constants, trial)| self.tabulate(&mut machine, constants, trial))
+                    .collect::<Result<_>>()?
+            } else {
+                self.integrate(&mut machine, inputs, batch.tolerance)?
+            };
+            for (&(set, _), columns) in chunk.iter().zip(results) {
+                runs[set].push(Series::from_iter(self.observe.iter().cloned().zip(columns)));
+            }
+        }
+        Ok(runs)
+    }
+}
+
+impl Law {
+    /// Runs dynamics, one run in each lane.
+    fn integrate<'a>(
+        &self,
+        machine: &mut Machine,
+        jobs: impl Iterator<Item = (&'a Values, &'a Trial)>,
+        tolerance: Option<f64>,
+    ) -> Result<Vec<Vec<Column>>> {
+        let mut recordings = Vec::with_capacity(WIDTH);
+        for (lane, (constants, trial)) in jobs.enumerate() {
+            let Trial::Timed { controls, times } = trial else {
+                return Err(Error::invalid(
+                    "the law has dynamics, but these readings have no time",
+                )
+                .hint("give each observed name as a formula, as in `y = ...`"));
+            };
+            if times.last().is_some_and(|last| last * self.tick_rate > MAX_TICKS) {
+                let longest = MAX_TICKS / self.tick_rate;
+                return Err(Error::invalid(format!(
+                    "a run ends by t = {longest:.0} at the latest"
+                )));
+            }
+            for input in &self.inputs {
+                let value = *input.find(if input.is_control { controls } else { constants })?;
+                // Spare lanes repeat the last run, to keep slow, stale numbers out of them.
+                machine.registers[input.register].0[lane..].fill(value);
+            }
+            recordings.push(Recording {
+                times,
+                columns: self.empty_columns(times.len()),
+                rows_done: 0,
+            });
+        }
+        integrate(self, machine, &mut recordings, tolerance);
+        Ok(recordings.into_iter().map(|recording| recording.columns).collect())
+    }
+
+    /// Evaluates a formula without dynamics, one row in each lane.
+    fn tabulate(
+        &self,
+        machine: &mut Machine,
+        constants: &Values,
+        trial: &Trial,
+    ) -> Result<Vec<Column>> {
+        let mut varying: Vec<(usize, &[f64])> = Vec::new();
+        for input in &self.inputs {
+            let fixed = match trial {
+                _ if !input.is_control => constants,
+                Trial::Timed { controls, .. } => controls,
+                Trial::Static { settings } => {
+                    varying.push((input.register, input.find(settings)?));
+                    continue;
+                }
+            };
+            machine.registers[input.register] = Lanes::splat(*input.find(fixed)?);
+        }
+        match trial {
+            Trial::Timed { times, .. } => varying.push((self.time, times)),
+            Trial::Static { settings } if self.outputs.reads_time => {
+                let timeless =
+                    || Error::invalid("the law uses `t`, but these readings have no time");
+                varying.push((self.time, settings.get("t").ok_or_else(timeless)?));
+            }
+            Trial::Static { .. } => {}
+        }
+
+        let mut columns = self.empty_columns(trial.rows());
+        for first in (0..trial.rows()).step_by(WIDTH) {
+            let count = WIDTH.min(trial.rows() - first);
+            for &(register, values) in &varying {
+                machine.registers[register].0[..count]
+                    .copy_from_slice(&values[first..first + count]);
+            }
+            machine.run(&self.setup, Mask::first(count));
+            machine.run(&self.outputs.code, Mask::first(count));
+            for (column, &result) in columns.iter_mut().zip(&self.outputs.results) {
+                column[first..first + count]
+                    .copy_from_slice(&machine.registers[result].0.map(finite_or_gap)[..count]);
+            }
+        }
+        Ok(columns)
+    }
+
+    fn empty_columns(&self, rows: usize) -> Vec<Column> {
+        self.observe.iter().map(|_| Column::gaps(rows)).collect()
+    }
+}
+
+impl Input {
+    fn find<'a, T>(&self, given: &'a BTreeMap<String, T>) -> Result<&'a T> {
+        let kind = if self.is_control { "control" } else { "constant" };
+        given
+            .get(&self.name)
+            .ok_or_else(|| Error::invalid(format!("no value for the {kind} `{}`", self.name)))
+    }
+}
+
+/// Processors differ in the bits of the NaNs that they make, so every gap is the same one.
+#[inline(always)]
+fn finite_or_gap(value: f64) -> f64 {
+    if value.is_finite() { value } else { f64::NAN }
+}

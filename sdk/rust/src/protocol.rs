@@ -1,0 +1,121 @@
+//! Every call between the host and a plugin, in either direction, and every reply.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::law::{Dataset, Fit, Loss, Unknown};
+use crate::{
+    Batch, Blueprint, Brief, Error, Experiment, Footage, Frame, Measurement, Question, Result,
+    Runs, Seal, Sensed, SensorCard, Theory, TrueForm, View,
+};
+
+/// A request. The host makes those of the first group, and plugins make the rest in return.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "method", content = "params", rename_all = "snake_case")]
+pub enum Call {
+    Describe,
+    Run {
+        form: String,
+        batch: Batch,
+    },
+    Sense(View),
+    Investigate,
+
+    Frames(Range<usize>),
+    Brief,
+    Experiment(Experiment),
+    Questions,
+    Simulate {
+        theory: Theory,
+        batch: Batch,
+    },
+    Fit {
+        theory: Theory,
+        unknowns: BTreeMap<String, Unknown>,
+        #[serde(default)]
+        data: Option<Vec<Dataset>>,
+        #[serde(default)]
+        loss: Loss,
+    },
+    Seal(Seal),
+    TrueForm,
+    SimulateTrueForm(Batch),
+}
+
+/// Declares [`Reply`] with a conversion to and from each payload.
+macro_rules! replies {
+    ($($variant:ident($payload:ty),)*) => {
+        /// The answer to a [`Call`] that succeeded.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub enum Reply {
+            Done,
+            $($variant(Box<$payload>),)*
+        }
+
+        $(impl From<$payload> for Reply {
+            fn from(payload: $payload) -> Self {
+                Self::$variant(Box::new(payload))
+            }
+        }
+
+        impl TryFrom<Reply> for $payload {
+            type Error = Error;
+
+            fn try_from(reply: Reply) -> Result<Self> {
+                match reply {
+                    Reply::$variant(payload) => Ok(*payload),
+                    _ => Err(Error::failed(concat!("the reply is not of the kind `", stringify!($variant), "`"))),
+                }
+            }
+        })*
+    };
+}
+
+replies! {
+    Blueprint(Blueprint),
+    Runs(Runs),
+    SensorCard(SensorCard),
+    Sensed(Sensed),
+    Frames(Vec<Frame>),
+    Brief(Brief),
+    Measurement(Measurement),
+    Questions(Vec<Question>),
+    Fit(Fit),
+    TrueForm(TrueForm),
+}
+
+/// Answers a plugin's calls while it serves one of the host's.
+pub trait Host {
+    fn call(&self, call: Call) -> Result<Reply>;
+}
+
+/// The host of a call that allows none in return.
+pub struct NoHost;
+
+impl<F: Fn(Call) -> Result<Reply>> Host for F {
+    fn call(&self, call: Call) -> Result<Reply> {
+        self(call)
+    }
+}
+
+impl Host for NoHost {
+    fn call(&self, _: Call) -> Result<Reply> {
+        Err(Call::out_of_place())
+    }
+}
+
+impl Footage for &dyn Host {
+    fn frames(&mut self, range: Range<usize>) -> Result<Vec<Frame>> {
+        self.call(Call::Frames(range))?.try_into()
+    }
+}
+
+impl Call {
+    /// The error for a call that its receiver does not serve.
+    pub fn out_of_place() -> Error {
+        Error::invalid("that call is not served here")
+    }
+}

@@ -1,0 +1,110 @@
+//! Universes written as a TOML file in the law language.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::{Blueprint, Universe};
+use crate::law::{Law, Source, Spec};
+use crate::{Batch, Error, FRAME_RATE, Model, Result, Runs};
+
+/// The longest universe file, in bytes.
+pub const MAX_FILE_BYTES: usize = 1 << 20;
+
+/// A universe whose every form is a compiled law.
+#[derive(Clone, Debug)]
+pub struct UniverseFile {
+    blueprint: Blueprint,
+    laws: BTreeMap<String, Law>,
+}
+
+/// Where the formulas stand in the file, so that errors can give its line numbers.
+#[derive(Deserialize)]
+struct Formulas {
+    law: Option<Spanned<String>>,
+    start: Option<Spanned<String>>,
+    #[serde(default)]
+    forms: BTreeMap<String, Formulas>,
+}
+
+impl Blueprint {
+    /// Reads the keys of a universe file. A universe in code can describe itself this way.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        read(text)
+    }
+}
+
+impl UniverseFile {
+    /// Parses and checks a file's text. `label` names the file in errors.
+    pub fn parse(label: &str, text: &str) -> Result<Self> {
+        Self::compile(label, text).map_err(|error| {
+            match error.message.contains(&format!("--> {label}:")) {
+                true => error,
+                false => error.within(label),
+            }
+        })
+    }
+
+    fn compile(label: &str, text: &str) -> Result<Self> {
+        let (mut blueprint, formulas): (Blueprint, Formulas) = (read(text)?, read(text)?);
+        // Checked as timed where there is doubt: only the compiled laws tell whether it is static.
+        Blueprint { design: Vec::new(), is_static: false, ..blueprint.clone() }.check()?;
+        let source = |formula: &Spanned<String>| {
+            let (before, quoted) = text.split_at(formula.span().start);
+            // TOML drops a line break that comes straight after the opening quotes.
+            let dropped = quoted.trim_start_matches(['"', '\'']).starts_with(['\n', '\r']);
+            Source::new(label, formula.get_ref())
+                .starting_at_line(1 + before.matches('\n').count() + usize::from(dropped))
+        };
+
+        let mut laws = BTreeMap::new();
+        for (name, form) in &blueprint.forms {
+            let own = &formulas.forms[name];
+            let law = Law::compile(&Spec {
+                law: formulas.law.iter().chain(&own.law).map(source).collect(),
+                start: formulas.start.iter().chain(&own.start).map(source).collect(),
+                inherited_start: None,
+                controls: blueprint.controls.keys().cloned().collect(),
+                constants: form.constants.keys().cloned().collect(),
+                observe: blueprint.observe.clone(),
+                tick_rate: Some(FRAME_RATE * f64::from(blueprint.substeps)),
+            });
+            let law = law.map_err(|error| error.within(format!("form `{name}`")))?;
+            if let Some(unused) = form.constants.keys().find(|constant| !law.uses(constant)) {
+                return Err(Error::invalid(format!(
+                    "form `{name}` never uses its constant `{unused}`"
+                )));
+            }
+            laws.insert(name.clone(), law);
+        }
+
+        let is_static = laws.values().all(Law::is_static);
+        if blueprint.is_static && !is_static {
+            return Err(Error::invalid("`static` is true, but a form has dynamics or uses `t`"));
+        }
+        blueprint.is_static = is_static;
+        blueprint.check()?;
+        Ok(Self { blueprint, laws })
+    }
+}
+
+impl Universe for UniverseFile {
+    fn describe(&self) -> Result<Blueprint> {
+        Ok(self.blueprint.clone())
+    }
+
+    fn simulate(&self, form: &str, batch: &Batch) -> Result<Runs> {
+        self.laws
+            .get(form)
+            .ok_or_else(|| Error::unknown("form", form, self.laws.keys()))?
+            .simulate(batch)
+    }
+}
+
+fn read<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
+    if text.len() > MAX_FILE_BYTES {
+        return Err(Error::invalid(format!("a universe file has at most {MAX_FILE_BYTES} bytes")));
+    }
+    toml::from_str(text).map_err(|error| Error::invalid(error.to_string().trim_end()))
+}

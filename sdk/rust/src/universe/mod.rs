@@ -1,0 +1,146 @@
+//! Universes: small worlds whose law is hidden.
+
+mod check;
+mod file;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Batch, Body, Brief, Control, Experiment, Limits, Result, Runs, Scene, Scenery, Theory, Values,
+};
+
+pub use file::{MAX_FILE_BYTES, UniverseFile};
+
+/// A family of worlds. Each world has one form, and a value for each of its constants.
+pub trait Universe: Send {
+    fn describe(&self) -> Result<Blueprint>;
+
+    /// Runs a batch under one form, giving a column for each observed name.
+    ///
+    /// Without a tolerance the results must be the same bits on every processor, so take
+    /// functions such as `exp` and `sin` from [`libm`](crate::libm).
+    fn simulate(&self, form: &str, batch: &Batch) -> Result<Runs>;
+}
+
+/// All about a universe but how to run it. Its fields are the keys of a universe file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Blueprint {
+    pub name: String,
+    pub description: String,
+    pub observe: Vec<String>,
+    /// Public: how each experiment begins, in the law language.
+    #[serde(default)]
+    pub start: String,
+    #[serde(default)]
+    pub controls: BTreeMap<String, Control>,
+    /// What the camera films. A universe without bodies is not filmed.
+    #[serde(default)]
+    pub bodies: BTreeMap<String, Body>,
+    #[serde(default)]
+    pub scenery: Scenery,
+    /// The standard deviation of a measurement of each observable.
+    #[serde(default)]
+    pub noise: Values,
+    /// Whether observables depend on the controls alone. A universe file need not say.
+    #[serde(default, rename = "static")]
+    pub is_static: bool,
+    /// How often in each frame events are checked.
+    #[serde(default = "default_substeps")]
+    pub substeps: u32,
+    /// The experiments that the reference fitter runs.
+    #[serde(default)]
+    pub design: Vec<Experiment>,
+    #[serde(default)]
+    pub tests: TestPlan,
+    /// Hidden: statements that belong to every form's law.
+    #[serde(default)]
+    pub law: String,
+    /// Hidden.
+    pub forms: BTreeMap<String, Form>,
+}
+
+/// One shape that the hidden law can take.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Form {
+    /// Each world draws each constant uniformly from its range.
+    pub constants: BTreeMap<String, [f64; 2]>,
+    pub law: String,
+    /// Initial values of states that only this form has.
+    pub start: String,
+    /// The law in words, for a universe in code.
+    pub summary: String,
+}
+
+/// How the tests of each world are drawn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TestPlan {
+    pub seconds: f64,
+    /// Conditions on the observables, controls and `t` that a test should meet throughout.
+    pub keep: Vec<String>,
+    /// Wider ranges of the controls, for the stretch tests.
+    pub stretch: BTreeMap<String, [f64; 2]>,
+    pub stretch_seconds: f64,
+    pub stretch_keep: Vec<String>,
+}
+
+impl Blueprint {
+    /// The public part, with what the sensor says of itself.
+    pub fn brief(&self, sensor: String, limits: Limits) -> Brief {
+        Brief {
+            universe: self.name.clone(),
+            description: self.description.clone(),
+            observe: self.observe.clone(),
+            start: self.start.clone(),
+            controls: self.controls.clone(),
+            bodies: self.bodies.clone(),
+            is_static: self.is_static,
+            substeps: self.substeps,
+            sensor,
+            limits,
+        }
+    }
+
+    pub fn scene(&self) -> Scene {
+        Scene { bodies: self.bodies.clone(), scenery: self.scenery.clone() }
+    }
+
+    pub fn form(&self, name: &str) -> Result<&Form> {
+        self.forms.get(name).ok_or_else(|| crate::Error::unknown("form", name, self.forms.keys()))
+    }
+
+    /// A form's whole law, if it is written in the law language.
+    pub fn theory(&self, form: &Form) -> Option<Theory> {
+        let parts: Vec<&str> = [form.law.trim(), self.law.trim()]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect();
+        (!parts.is_empty())
+            .then(|| Theory { law: parts.join("\n"), start: form.start.trim().into() })
+    }
+
+    /// The names that a test filter may use, besides `t`.
+    pub fn filter_names(&self) -> Vec<String> {
+        self.observe.iter().chain(self.controls.keys()).cloned().collect()
+    }
+}
+
+impl Default for TestPlan {
+    fn default() -> Self {
+        Self {
+            seconds: 4.0,
+            keep: Vec::new(),
+            stretch: BTreeMap::new(),
+            stretch_seconds: 8.0,
+            stretch_keep: Vec::new(),
+        }
+    }
+}
+
+fn default_substeps() -> u32 {
+    8
+}
