@@ -34,7 +34,7 @@ pub struct Film<'a> {
     path: Series,
     frames: usize,
     seed: Seed,
-    noise: Noise,
+    noise: Option<Noise>,
 }
 
 impl Camera {
@@ -65,7 +65,8 @@ impl Camera {
         for name in self.scene.bodies.values().flat_map(Body::observables) {
             path.entry(name.into()).or_default().resize(self.samples(frames), f64::NAN);
         }
-        let noise = Noise::new(self.flaws.noise, noise_seed.derive("noise"));
+        let deviation = self.flaws.noise;
+        let noise = (deviation > 0.0).then(|| Noise::new(deviation, noise_seed.derive("noise")));
         Film { camera: self, path, frames, seed: noise_seed, noise }
     }
 
@@ -123,12 +124,12 @@ impl Film<'_> {
         let (bench, band) = self.camera.look(&self.exposures(frame));
         let row = |y| band.get(y).unwrap_or(&bench[y]);
         let mut rgb = Vec::with_capacity(WIDTH * HEIGHT * 3);
-        if let Some(jpeg) = jpeg {
+        if let (Some(noise), Some(jpeg)) = (&self.noise, jpeg) {
             let mut random = stream("frame", frame);
             // The lens is linear, so flicker is the same after it as before.
-            let gain = 1.0 + random.uniform(-flaws.flicker, flaws.flicker) as f32;
-            let read = |y, out: &mut Row<f32>| {
-                self.noise.read(row(y), gain, &mut random, out);
+            let gain = 1.0 + random.uniform(-flaws.flicker, flaws.flicker);
+            let read = |y, out: &mut Row| {
+                noise.read(row(y), gain, &mut random, out);
                 pillar.iter().for_each(|pillar| pillar.cover(out));
             };
             jpeg.round_trip(read, &mut rgb);

@@ -4,14 +4,18 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
-use crate::picture::{Area, HEIGHT, Picture, Rgb, Row, WIDTH, ease, hull, mix, to_byte};
+use crate::picture::{
+    Aligned, Area, HEIGHT, Picture, Rgb, Row, WIDTH, ease, groups, hull, mix, to_byte,
+};
 
-/// Pixels painted at once. It divides the frame's width.
 const LANES: usize = 16;
 /// The direction of the lamp: up and to the left of the picture, and high above the bench.
 const LAMP: [f32; 3] = [-0.36, -0.48, 0.8];
 /// The surface normal that mirrors the lamp into the camera.
 const MIRROR: [f32; 3] = [-0.19, -0.253, 0.9486];
+
+/// The red, green and blue of the pixels painted at once.
+type Group = [[f32; LANES]; 3];
 
 /// A rectangle with round corners, which is also a disc or a rod. In image pixels.
 #[derive(Clone, Copy, Debug)]
@@ -113,33 +117,50 @@ pub(crate) fn extent(exposures: &[Vec<Figure>]) -> Area {
 /// Draws each exposure's figures over `picture`, in order, and leaves the mean of the exposures.
 #[multiversion(targets("x86_64+avx512bw+avx512vl+avx512vbmi", "x86_64+avx2"))]
 pub(crate) fn expose(picture: &mut Picture, exposures: &[Vec<Figure>]) {
-    let (mut paint, mut sum): (Row<f32>, Row<f32>) = ([[0.0; WIDTH]; 3], [[0.0; WIDTH]; 3]);
     let share = 1.0 / exposures.len() as f32;
+    let Aligned([paint, change]) = &mut Aligned([[Group::default(); WIDTH / LANES]; 2]);
     let mut spans = Vec::new();
     for y in extent(exposures).rows {
-        spans.clear();
-        spans.extend(exposures.iter().flatten().map(|figure| figure.span(y)));
-        let touched = spans.iter().cloned().fold(0..0, hull);
-        let mut spans = spans.iter();
         let row = &mut picture[y];
-        sum.iter_mut().for_each(|sum| sum[touched.clone()].fill(0.0));
+        let mut changed = 0..0;
         for figures in exposures {
-            for (paint, under) in paint.iter_mut().zip(&*row) {
-                touched.clone().for_each(|x| paint[x] = f32::from(under[x]));
+            spans.clear();
+            spans.extend(figures.iter().map(|figure| figure.span(y)));
+            let touched = spans.iter().cloned().fold(0..0, hull);
+            for group in touched.clone() {
+                paint[group] = load(row, group);
             }
-            for (figure, span) in figures.iter().zip(&mut spans) {
-                for left in span.clone().step_by(LANES) {
-                    figure.paint(&mut paint, left, y);
+            for (figure, span) in figures.iter().zip(&spans) {
+                for group in span.clone() {
+                    figure.paint(&mut paint[group], group * LANES, y);
                 }
             }
-            for (sum, paint) in sum.iter_mut().zip(&paint) {
-                touched.clone().for_each(|x| sum[x] += paint[x]);
+            for group in touched.clone() {
+                let under = load(row, group);
+                for (c, change) in change[group].iter_mut().enumerate() {
+                    (0..LANES).for_each(|i| change[i] += paint[group][c][i] - under[c][i]);
+                }
+            }
+            changed = hull(changed, touched);
+        }
+        for group in changed {
+            let (under, change) = (load(row, group), std::mem::take(&mut change[group]));
+            for (c, channel) in row.iter_mut().enumerate() {
+                let pixels = &mut channel[group * LANES..][..LANES];
+                (0..LANES).for_each(|i| pixels[i] = to_byte(under[c][i] + change[c][i] * share));
             }
         }
-        for (channel, sum) in row.iter_mut().zip(&sum) {
-            touched.clone().for_each(|x| channel[x] = to_byte(sum[x] * share));
-        }
     }
+}
+
+#[inline(always)]
+fn load(row: &Row, group: usize) -> Group {
+    let mut values = Group::default();
+    for (values, channel) in values.iter_mut().zip(row) {
+        let pixels = &channel[group * LANES..][..LANES];
+        (0..LANES).for_each(|i| values[i] = f32::from(pixels[i]));
+    }
+    values
 }
 
 impl Figure {
@@ -159,7 +180,7 @@ impl Figure {
         pixels(centre[side] - reach, centre[side] + reach, limit)
     }
 
-    /// The columns that it touches in one row, widened to whole groups of lanes.
+    /// The groups that it touches in one row.
     fn span(&self, y: usize) -> Range<usize> {
         let (Outline { centre, axis: [cos, sin], .. }, [along, across]) =
             (self.outline, self.reach());
@@ -174,42 +195,32 @@ impl Figure {
                 (low, high) = (low.max(middle - reach), high.min(middle + reach));
             }
         }
-        let span = pixels(low, high, WIDTH);
-        if span.is_empty() {
-            0..0
-        } else {
-            span.start / LANES * LANES..span.end.next_multiple_of(LANES)
-        }
+        groups(pixels(low, high, WIDTH), LANES)
     }
 
     #[inline(always)]
-    fn paint(&self, row: &mut Row<f32>, left: usize, y: usize) {
-        let (mut cover, mut light, mut glint) = ([0.0; LANES], [1.0; LANES], [0.0; LANES]);
-        let (x, y) = (left as f32, y as f32);
-        match self.finish {
+    fn paint(&self, group: &mut Group, left: usize, y: usize) {
+        let Self { outline, colour, finish } = *self;
+        let field = |lane: usize| outline.field(left as f32 + lane as f32, y as f32);
+        let mut blend = |lane: usize, colour: Rgb, cover: f32| {
+            (0..3).for_each(|c| group[c][lane] = mix(group[c][lane], colour[c], cover));
+        };
+        match finish {
             Finish::Flat { opacity, feather } => {
-                let steepness = 1.0 / feather;
-                for (lane, cover) in cover.iter_mut().enumerate() {
-                    let (outside, _) = self.outline.field(x + lane as f32, y);
-                    *cover = opacity * ease(0.5 - outside * steepness);
+                for lane in 0..LANES {
+                    blend(lane, colour, opacity * ease(0.5 - field(lane).0 * feather.recip()));
                 }
             }
             Finish::Solid { bevel, gloss } => {
-                let steepness = 1.0 / bevel;
                 for lane in 0..LANES {
-                    let (outside, [dx, dy]) = self.outline.field(x + lane as f32, y);
-                    let tilt = (1.0 + outside * steepness).clamp(0.0, 1.0);
+                    let (outside, [dx, dy]) = field(lane);
+                    let tilt = (1.0 + outside * bevel.recip()).clamp(0.0, 1.0);
                     let normal = [dx * tilt, dy * tilt, (1.0 - tilt * tilt).sqrt()];
-                    cover[lane] = (0.5 - outside).clamp(0.0, 1.0);
-                    light[lane] = 0.6 + 0.47 * dot(normal, LAMP).max(0.0);
-                    let mirrored = (1.0 - 30.0 * (1.0 - dot(normal, MIRROR))).max(0.0);
-                    glint[lane] = gloss * mirrored * mirrored;
+                    let light = 0.6 + 0.47 * dot(normal, LAMP).max(0.0);
+                    let glint = (1.0 - 30.0 * (1.0 - dot(normal, MIRROR))).max(0.0);
+                    let lit = colour.map(|value| mix(value * light, 255.0, gloss * glint * glint));
+                    blend(lane, lit, (0.5 - outside).clamp(0.0, 1.0));
                 }
-            }
-        }
-        for (channel, colour) in row.iter_mut().zip(self.colour) {
-            for (lane, pixel) in channel[left..left + LANES].iter_mut().enumerate() {
-                *pixel = mix(*pixel, mix(colour * light[lane], 255.0, glint[lane]), cover[lane]);
             }
         }
     }

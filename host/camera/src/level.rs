@@ -13,7 +13,7 @@ pub(crate) struct Flaws {
     pub exposures: usize,
     pub flicker: f64,
     pub scale: Option<f64>,
-    pub noise: f32,
+    pub noise: f64,
     pub pillar: bool,
     pub jpeg_quality: Option<u32>,
     pub repeats: f64,

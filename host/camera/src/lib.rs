@@ -5,6 +5,7 @@
 
 mod bench;
 mod camera;
+mod dct;
 mod figure;
 mod jpeg;
 mod lens;

@@ -17,13 +17,18 @@ pub fn to_image([x, y]: [f64; 2]) -> [f64; 2] {
 
 pub(crate) type Rgb = [f32; 3];
 /// The red, green and blue of one row.
-pub(crate) type Row<T = u8> = [[T; WIDTH]; 3];
+pub(crate) type Row = [[u8; WIDTH]; 3];
+
+/// Starts on a cache line, so that no vector straddles two.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub(crate) struct Aligned<T>(pub T);
 
 /// A frame, or a band of its rows, indexed by row of the frame.
 #[derive(Clone)]
 pub(crate) struct Picture {
     top: usize,
-    rows: Vec<Row>,
+    rows: Vec<Aligned<Row>>,
 }
 
 /// A rectangle of pixels inside the frame.
@@ -35,15 +40,15 @@ pub(crate) struct Area {
 
 impl Picture {
     pub fn from_rows(row: impl FnMut(usize) -> Row) -> Self {
-        Self { top: 0, rows: (0..HEIGHT).map(row).collect() }
+        Self { top: 0, rows: (0..HEIGHT).map(row).map(Aligned).collect() }
     }
 
     pub fn band(&self, rows: Range<usize>) -> Self {
-        Self { top: rows.start, rows: rows.map(|y| self[y]).collect() }
+        Self { top: rows.start, rows: rows.map(|y| Aligned(self[y])).collect() }
     }
 
     pub fn get(&self, y: usize) -> Option<&Row> {
-        self.rows.get(y.wrapping_sub(self.top))
+        self.rows.get(y.wrapping_sub(self.top)).map(|row| &row.0)
     }
 }
 
@@ -51,13 +56,13 @@ impl Index<usize> for Picture {
     type Output = Row;
 
     fn index(&self, y: usize) -> &Row {
-        &self.rows[y - self.top]
+        &self.rows[y - self.top].0
     }
 }
 
 impl IndexMut<usize> for Picture {
     fn index_mut(&mut self, y: usize) -> &mut Row {
-        &mut self.rows[y - self.top]
+        &mut self.rows[y - self.top].0
     }
 }
 
@@ -81,14 +86,25 @@ pub(crate) fn hull(a: Range<usize>, b: Range<usize>) -> Range<usize> {
     }
 }
 
+/// The groups of `lanes` pixels that hold some of `columns`.
+pub(crate) fn groups(columns: Range<usize>, lanes: usize) -> Range<usize> {
+    if columns.is_empty() { 0..0 } else { columns.start / lanes..columns.end.div_ceil(lanes) }
+}
+
 /// Appends a row to a frame's bytes, pixel by pixel.
 #[multiversion(targets("x86_64+avx512bw+avx512vl+avx512vbmi", "x86_64+avx2"))]
 pub(crate) fn interleave(row: &Row, rgb: &mut Vec<u8>) {
-    let mut pixels = [[0; 3]; WIDTH];
+    let Aligned(pixels) = &mut Aligned([[0; 3]; WIDTH]);
     for (x, pixel) in pixels.iter_mut().enumerate() {
         *pixel = [row[0][x], row[1][x], row[2][x]];
     }
     rgb.extend_from_slice(pixels.as_flattened());
+}
+
+/// The upper half of a product, which is one vector instruction.
+#[inline(always)]
+pub(crate) fn high_product(a: u16, b: u16) -> u16 {
+    ((u32::from(a) * u32::from(b)) >> 16) as u16
 }
 
 /// Rounds and saturates. Unlike a cast, this vectorises.

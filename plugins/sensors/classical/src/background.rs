@@ -62,7 +62,9 @@ impl Background {
             }));
             self.image.set(pixel, least_like_a_body(&seen, 4.0 + 2.0 * self.noise));
         }
-        targets.iter().for_each(|target| self.paint_over(target));
+        for target in targets.iter().filter(|target| target.plain_at_start) {
+            self.paint_over(target);
+        }
     }
 
     /// The tiles in and beside which the median has a body's colour. Decoys are among them, but
@@ -71,9 +73,13 @@ impl Background {
         let frame = self.image.area();
         let mut corners = BTreeSet::new();
         for target in targets {
-            let alike = |pixel: &Pixel| target.resembles(self.image.at(*pixel));
-            for [x, y] in frame.pixels(target.stride()).filter(alike) {
-                corners.insert([x / TILE * TILE, y / TILE * TILE]);
+            // Every pixel counts: where samples overlap, the median may hold just a sliver.
+            for (y, row) in self.image.data.chunks(3 * self.image.width).enumerate() {
+                for (x, rgb) in row.as_chunks().0.iter().enumerate() {
+                    if target.resembles(rgb.map(f32::from)) {
+                        corners.insert([x / TILE * TILE, y / TILE * TILE]);
+                    }
+                }
             }
         }
         let tile = |[x, y]: Pixel| Area { columns: x..x + TILE, rows: y..y + TILE };

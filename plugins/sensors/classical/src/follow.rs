@@ -11,9 +11,13 @@ use crate::target::Target;
 
 /// How many frames a body's last velocity is trusted for.
 const COAST: usize = 10;
+/// How far beyond its own edge a body may be from where it was expected, in pixels.
+const STRAY: f32 = 20.0;
 
 pub struct Followers<'a> {
     targets: &'a [Target<'a>],
+    /// Bodies that were prompted, but whose colour is unknown.
+    strangers: usize,
     /// For each target, in order of time.
     sightings: Vec<Vec<Sighting>>,
 }
@@ -25,42 +29,49 @@ struct Sighting {
 }
 
 impl<'a> Followers<'a> {
-    pub fn new(targets: &'a [Target<'a>]) -> Self {
-        Self { targets, sightings: targets.iter().map(|_| Vec::new()).collect() }
+    pub fn new(targets: &'a [Target<'a>], strangers: usize) -> Self {
+        Self { targets, strangers, sightings: targets.iter().map(|_| Vec::new()).collect() }
     }
 
     /// Gives each blob of a frame to at most one body, the best predicted first.
     pub fn watch(&mut self, frame: usize, view: &Comparison) {
         let mut claims = Vec::new();
+        let mut waiting = BTreeMap::new();
         for (body, target) in self.targets.iter().enumerate() {
             if frame >= target.prompt.frame {
                 let expected = predict(&self.sightings[body], frame).unwrap_or(target.start);
                 let candidates = target.candidates(view, self.targets).into_iter();
                 claims.extend(candidates.map(|blob| (distance(blob.centre, expected), body, blob)));
+                waiting.insert(body, target);
             }
         }
         claims.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let mut granted: Vec<(usize, [f32; 2])> = Vec::new();
-        for (_, body, blob) in claims {
-            let Target { half: [width, height], .. } = self.targets[body];
-            let clashes = |&(other, centre): &(usize, [f32; 2])| {
-                other == body || distance(centre, blob.centre) < width.min(height) / 2.0
+        let mut taken = Vec::new();
+        for (miss, body, blob) in claims {
+            let Some(&target) = waiting.get(&body) else { continue };
+            let [width, height] = target.half;
+            let is_taken = |&centre| distance(centre, blob.centre) < width.min(height) / 2.0;
+            // Far from where it was expected, a blob may as well be a twin that is also missing.
+            let alike = || {
+                self.strangers + waiting.values().filter(|other| other.looks_like(target)).count()
             };
-            if granted.iter().any(clashes) {
+            if taken.iter().any(is_taken) || (miss > width.max(height) + STRAY && alike() > 1) {
                 continue;
             }
-            granted.push((body, blob.centre));
+            taken.push(blob.centre);
+            waiting.remove(&body);
             // A larger blob is two bodies, and would spoil the velocity that tells them apart.
-            if blob.mass <= 4.0 * (width + 1.5) * (height + 1.5) {
+            if self.targets.len() == 1 || blob.mass <= 4.0 * (width + 1.5) * (height + 1.5) {
                 let border = blob.bounds.touches_edge_of(&view.frame.area());
                 self.sightings[body].push(Sighting { frame, blob, border });
             }
         }
     }
 
-    pub fn tracks(self, frames: usize) -> BTreeMap<String, Track> {
-        let names = self.targets.iter().map(|target| target.prompt.body.clone());
-        names.zip(self.sightings.iter().map(|sightings| track(sightings, frames))).collect()
+    /// All gaps for a body that is none of the targets.
+    pub fn track(&self, body: &str, frames: usize) -> Track {
+        let index = self.targets.iter().position(|target| target.prompt.body == body);
+        track(index.map_or(&[], |index| &self.sightings[index]), frames)
     }
 }
 

@@ -4,6 +4,7 @@ mod background;
 mod blob;
 mod follow;
 mod image;
+mod learn;
 mod reel;
 mod target;
 
@@ -37,7 +38,7 @@ impl Sensor for Classical {
         let targets = Target::learn_all(&prompts, &mut reel, &background)?;
         background.remove(&targets, reel.samples());
 
-        let mut followers = Followers::new(&targets);
+        let mut followers = Followers::new(&targets, prompts.len() - targets.len());
         let mut previous = None;
         for index in 0..clip.times.len() {
             let image = reel.frame(index)?;
@@ -47,7 +48,8 @@ impl Sensor for Classical {
             }
             previous = Some(image);
         }
-        Ok(Sensed::Tracks(followers.tracks(clip.times.len())))
+        let track = |body: &String| (body.clone(), followers.track(body, clip.times.len()));
+        Ok(Sensed::Tracks(prompts.iter().map(|prompt| track(&prompt.body)).collect()))
     }
 }
 

@@ -7,7 +7,7 @@ use sealab_sdk::{Clip, Error, Footage, Result};
 
 use crate::image::Image;
 
-const SAMPLES: usize = 15;
+const SAMPLES: usize = 9;
 
 /// Footage with a few frames kept, spread evenly from the first to the last.
 pub struct Reel<'a> {
