@@ -1,0 +1,141 @@
+//! `sealab verify`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use sealab_driver::{Verified, verify};
+use sealab_episode::Outcome;
+use sealab_registry::Registry;
+use sealab_sdk::{Error, Result};
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use crate::output::{BAD, GOOD, Output, count, inert, rounded};
+
+/// The shortest start of a hash that is too long to forge by search.
+const MIN_HEAD_DIGITS: usize = 32;
+
+/// Check ledgers: chain, order, commitment, truth and grade.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  sealab verify runs\n  sealab verify runs/LEDGER.jsonl --head HASH"
+)]
+pub struct Arguments {
+    /// A ledger, or a folder to search for `.jsonl` files.
+    path: PathBuf,
+    /// The published hash of a ledger's last entry. In a folder, some ledger must have it.
+    #[arg(long, value_name = "HASH", value_parser = head)]
+    head: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Finding<'a> {
+    ledger: &'a Path,
+    ok: bool,
+    problem: Option<&'a str>,
+    head: Option<&'a str>,
+    outcome: Option<Outcome>,
+    truth_recomputed: bool,
+}
+
+impl Arguments {
+    pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
+        let (ledgers, in_folder) = (self.ledgers()?, self.path.is_dir());
+        let is_published = |verified: &Verified| {
+            self.head.as_ref().is_none_or(|head| verified.head.starts_with(head))
+        };
+        let (mut failures, mut head_found) = (0, false);
+        for ledger in &ledgers {
+            let result = verify(ledger, registry).and_then(|verified| {
+                match in_folder || is_published(&verified) {
+                    true => Ok(verified),
+                    false => Err(Error::failed(format!(
+                        "its head is {}, not the one given",
+                        verified.head
+                    ))),
+                }
+            });
+            failures += usize::from(result.is_err());
+            head_found |= result.as_ref().is_ok_and(is_published);
+            print(ledger, &result, output)?;
+        }
+        if in_folder {
+            output.text(format!(
+                "{} of {} verified",
+                ledgers.len() - failures,
+                count(ledgers.len(), "ledger")
+            ))?;
+            if self.head.is_some() && !head_found {
+                return Err(Error::failed(format!(
+                    "no sound ledger in {} has the head given",
+                    self.path.display()
+                )));
+            }
+        }
+        Ok(super::exit_code(failures == 0))
+    }
+
+    fn ledgers(&self) -> Result<Vec<PathBuf>> {
+        let mut ledgers = Vec::new();
+        for entry in WalkDir::new(&self.path).sort_by_file_name() {
+            let entry = entry.map_err(|cause| Error::invalid(cause.to_string()))?;
+            let named = entry.depth() == 0
+                || entry
+                    .path()
+                    .extension()
+                    .is_some_and(|ending| ending.eq_ignore_ascii_case("jsonl"));
+            if named && !entry.path().is_dir() {
+                ledgers.push(entry.into_path());
+            }
+        }
+        if ledgers.is_empty() {
+            return Err(Error::invalid(format!("{} holds no ledger", self.path.display()))
+                .hint("ledgers end in `.jsonl`"));
+        }
+        Ok(ledgers)
+    }
+}
+
+fn print(ledger: &Path, result: &Result<Verified>, output: &Output) -> Result<()> {
+    let verified = result.as_ref().ok();
+    let finding = Finding {
+        ledger,
+        ok: result.is_ok(),
+        problem: result.as_ref().err().map(|error| error.message.as_str()),
+        head: verified.map(|verified| verified.head.as_str()),
+        outcome: verified
+            .map(|verified| verified.grade.as_ref().map_or(Outcome::Fault, |grade| grade.outcome)),
+        truth_recomputed: verified.is_some_and(|verified| verified.truth_recomputed),
+    };
+    let path = inert(ledger.display());
+    output.result(&finding, || match result {
+        Err(error) => format!("{BAD}FAILED{BAD:#}  {path}: {}", inert(&error.message)),
+        Ok(verified) => format!("{GOOD}ok{GOOD:#}      {path}: {}", summary(verified)),
+    })
+}
+
+fn summary(verified: &Verified) -> String {
+    let Some(grade) = &verified.grade else { return "a fault, with nothing to grade".into() };
+    let score = match grade.outcome {
+        Outcome::Forfeit => "a forfeit".into(),
+        _ => format!("error {}", rounded(grade.error, 3)),
+    };
+    match verified.truth_recomputed {
+        true => format!("{score}; truth and grade recomputed"),
+        false => {
+            format!("{score}; regraded from the stored truth, as its universe is not installed")
+        }
+    }
+}
+
+fn head(text: &str) -> Result<String> {
+    let text = text.trim().to_ascii_lowercase();
+    match (MIN_HEAD_DIGITS..=64).contains(&text.len())
+        && text.chars().all(|c| c.is_ascii_hexdigit())
+    {
+        true => Ok(text),
+        false => Err(Error::invalid(format!(
+            "a head is 64 hexadecimal digits, or at least the first {MIN_HEAD_DIGITS}"
+        ))),
+    }
+}

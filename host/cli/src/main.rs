@@ -1,0 +1,61 @@
+//! The `sealab` command.
+
+mod commands;
+mod home;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use sealab_registry::Registry;
+use sealab_sdk::{ErrorKind, Result};
+
+use output::Output;
+// Naming a plugin's crate links it, and `export!` does the rest.
+use {
+    sealab_classical as _, sealab_idle as _, sealab_noisy_oracle as _, sealab_oracle as _,
+    sealab_reference as _, sealab_universes as _,
+};
+
+/// Tests scientists on small universes whose law is hidden.
+#[derive(Parser)]
+#[command(name = "sealab", version)]
+struct Cli {
+    /// Print one JSON object for each result.
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(commands::run::Arguments),
+    Simulate(commands::simulate::Arguments),
+    Verify(commands::verify::Arguments),
+    /// Work with plugins.
+    #[command(subcommand)]
+    Plugin(commands::plugin::Command),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    dispatch(cli.command, &Output { json: cli.json }).unwrap_or_else(|error| match error.kind {
+        // Whoever was reading has stopped, as `head` does.
+        ErrorKind::Closed => ExitCode::SUCCESS,
+        kind => {
+            output::error(&error);
+            ExitCode::from(if kind == ErrorKind::Invalid { 2 } else { 1 })
+        }
+    })
+}
+
+fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
+    let registry = Registry::builtin()?;
+    match command {
+        Command::Run(arguments) => arguments.execute(&registry, output),
+        Command::Simulate(arguments) => arguments.execute(&registry, output),
+        Command::Verify(arguments) => arguments.execute(&registry, output),
+        Command::Plugin(command) => command.execute(&registry, output),
+    }
+}

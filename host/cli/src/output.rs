@@ -1,0 +1,74 @@
+//! Data goes to stdout, and messages to stderr.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use sealab_sdk::{Error, Result};
+use serde::Serialize;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+const HINT: Style = AnsiColor::Cyan.on_default().bold();
+
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// Prints one result, as JSON or as the text that `describe` gives.
+    pub fn result(&self, value: &impl Serialize, describe: impl FnOnce() -> String) -> Result<()> {
+        if !self.json {
+            return self.text(describe());
+        }
+        let line =
+            serde_json::to_string(value).map_err(|cause| Error::failed(cause.to_string()))?;
+        writeln!(io::stdout(), "{line}").map_err(write_failure)
+    }
+
+    /// Prints text that only people read, such as a heading.
+    pub fn text(&self, text: impl Display) -> Result<()> {
+        if self.json {
+            Ok(())
+        } else {
+            writeln!(anstream::stdout(), "{text}").map_err(write_failure)
+        }
+    }
+}
+
+pub fn write_failure(cause: io::Error) -> Error {
+    match cause.kind() {
+        io::ErrorKind::BrokenPipe => Error::closed("the output was closed"),
+        _ => Error::failed(format!("cannot write the output: {cause}")),
+    }
+}
+
+pub fn error(error: &Error) {
+    anstream::eprintln!("{BAD}error:{BAD:#} {}", inert(&error.message));
+    if let Some(hint) = &error.hint {
+        anstream::eprintln!("{HINT}hint:{HINT:#} {}", inert(hint));
+    }
+}
+
+/// Text from a file or a plugin, without the characters that could drive a terminal.
+pub fn inert(text: impl Display) -> String {
+    text.to_string().replace('\r', "").replace(|c: char| c.is_control() && c != '\n', " ")
+}
+
+/// A number to about `digits` significant digits.
+pub fn rounded(value: f64, digits: usize) -> String {
+    let places = digits - 1;
+    match value.abs() {
+        0.0 => "0".into(),
+        size @ 1e-3..1e6 => {
+            format!("{value:.*}", places.saturating_add_signed(-size.log10().floor() as isize))
+        }
+        _ => format!("{value:.places$e}"),
+    }
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,90 @@
+//! Meters what the lab computes for a scientist, and the scientist's time.
+
+use std::cell::Cell;
+use std::time::{Duration, Instant};
+
+use sealab_sdk::{Batch, Error, Limits, Model, Result, Runs, Trial};
+
+const MAX_TRIALS: usize = 256;
+/// The most numbers that one batch may ask for.
+const MAX_VALUES: usize = 20_000_000;
+/// The clock is read after about this many runs.
+const RUNS_AT_ONCE: usize = 256;
+
+pub(crate) struct Meter {
+    limits: Limits,
+    observables: usize,
+    deadline: Instant,
+    runs: Cell<u64>,
+}
+
+impl Meter {
+    pub fn new(limits: Limits, observables: usize) -> Self {
+        Self {
+            limits,
+            observables,
+            deadline: Instant::now() + Duration::from_secs_f64(limits.time),
+            runs: Cell::new(0),
+        }
+    }
+
+    /// Gives back time that the host took, such as a slow sensor's.
+    pub fn refund(&mut self, time: Duration) {
+        self.deadline += time;
+    }
+
+    /// A [`Closed`](sealab_sdk::ErrorKind::Closed) error once time or allowance is spent.
+    pub fn check(&self) -> Result<()> {
+        let Limits { time, allowance, .. } = self.limits;
+        if Instant::now() >= self.deadline {
+            return Err(Error::closed(format!("the scientist's {time} s ran out")));
+        }
+        if self.runs.get() > allowance {
+            return Err(Error::closed(format!(
+                "the allowance of {allowance} simulated runs is spent"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Runs a scientist's batch, if it is within the limits.
+    pub fn simulate(&self, model: &dyn Model, batch: &Batch) -> Result<Runs> {
+        let Batch { constants, trials, tolerance } = batch;
+        self.admit(batch)?;
+        let sets_at_once = RUNS_AT_ONCE / trials.len().max(1);
+        if constants.len() <= sets_at_once {
+            return model.simulate(batch);
+        }
+        let mut runs = Vec::with_capacity(constants.len());
+        for sets in constants.chunks(sets_at_once) {
+            self.check()?;
+            runs.extend(model.simulate(&Batch {
+                constants: sets.to_vec(),
+                trials: trials.clone(),
+                tolerance: *tolerance,
+            })?);
+        }
+        Ok(runs)
+    }
+
+    fn admit(&self, Batch { constants, trials, tolerance }: &Batch) -> Result<()> {
+        let rows: usize = trials.iter().map(|trial| trial.rows().max(1)).sum();
+        if trials.len() > MAX_TRIALS
+            || rows.saturating_mul(constants.len()).saturating_mul(self.observables) > MAX_VALUES
+        {
+            return Err(Error::invalid(format!(
+                "a batch has at most {MAX_TRIALS} trials, and gives at most {MAX_VALUES} numbers"
+            )));
+        }
+        trials.iter().try_for_each(Trial::check)?;
+        let too_long = |trial: &Trial| matches!(trial, Trial::Timed { times, .. } if times.last() > Some(&Limits::LONGEST_RUN));
+        if trials.iter().any(too_long) || tolerance.is_some_and(f64::is_nan) {
+            return Err(Error::invalid(format!(
+                "a run ends by t = {}, and its tolerance is a number",
+                Limits::LONGEST_RUN
+            )));
+        }
+        self.runs.set(self.runs.get() + (constants.len() * trials.len()) as u64);
+        self.check()
+    }
+}

@@ -1,0 +1,191 @@
+//! Checks a ledger by replaying it through the state machine that wrote it.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use sealab_episode::{Effect, Entry, Episode, Exam, Grade, Input, Opening, Reveal};
+use sealab_registry::{Kind, Package, Plugin, Registry, digest_of_text};
+use sealab_sdk::{Error, Experiment, FRAME_RATE, Result, Trial};
+
+use crate::LoadedUniverse;
+
+/// A ledger that is whole and agrees with itself.
+#[derive(Clone, Debug)]
+pub struct Verified {
+    pub head: String,
+    pub entries: usize,
+    /// A fault has none.
+    pub grade: Option<Grade>,
+    /// False if the universe is code that is not installed, so the stored truth was believed.
+    pub truth_recomputed: bool,
+}
+
+/// An error says what is wrong with the ledger.
+pub fn verify(path: &Path, registry: &Registry) -> Result<Verified> {
+    let chain = sealab_ledger::read::<Entry>(path)?;
+    let entries = &chain.entries[..];
+    let Entry::Open(opening) = &entries[0] else {
+        return Err(Error::failed(format!(
+            "line 1 is `{}`, but a ledger begins with `open`",
+            entries[0].kind()
+        )));
+    };
+    let (reveal, universe) = match &entries[entries.len() - 1] {
+        Entry::Reveal(reveal) => (Some(reveal), revealed_universe(opening, reveal, registry)?),
+        Entry::Fault { .. } => (None, None),
+        last => {
+            let message = format!(
+                "it stops at `{}`, before any reveal: it was cut short, or its episode never ended",
+                last.kind()
+            );
+            return Err(Error::failed(message));
+        }
+    };
+    let exam = match reveal.zip(universe.as_ref()) {
+        Some((reveal, universe)) => redraw(opening, reveal, universe)?,
+        None => stored_exam(entries, opening)?,
+    };
+    replay(entries, opening, exam, reveal)?;
+    let grade = entries
+        .iter()
+        .find_map(|entry| if let Entry::Grade(grade) = entry { Some(grade.clone()) } else { None });
+    Ok(Verified {
+        entries: entries.len(),
+        grade,
+        truth_recomputed: universe.is_some(),
+        head: chain.head,
+    })
+}
+
+/// The very universe that the opening names, from the reveal or from those installed.
+fn revealed_universe(
+    opening: &Opening,
+    reveal: &Reveal,
+    registry: &Registry,
+) -> Result<Option<LoadedUniverse>> {
+    if reveal.world.commitment(&reveal.salt) != opening.commitment {
+        return Err(Error::failed(
+            "the revealed world is not the one that the opening committed to",
+        ));
+    }
+    let named = &opening.universe;
+    let package = match &reveal.universe_file {
+        Some(text) if digest_of_text(text) != named.digest => {
+            return Err(Error::failed(
+                "the revealed universe file is not the one that the opening names",
+            ));
+        }
+        Some(text) => Some(Package::universe_file("the revealed universe", text.clone())?),
+        // Only a universe file has no version, and leaving its text out must not skip a check.
+        None if named.version.is_empty() => {
+            return Err(Error::failed("the reveal lacks the text of the universe file"));
+        }
+        None => registry
+            .packages()
+            .iter()
+            .find(|known| known.manifest.kind == Kind::Universe && known.digest == named.digest)
+            .cloned(),
+    };
+    package
+        .map(|package| LoadedUniverse::new(Plugin::open(package, named.options.clone())?))
+        .transpose()
+}
+
+fn redraw(opening: &Opening, reveal: &Reveal, universe: &LoadedUniverse) -> Result<Exam> {
+    let (blueprint, world) = (&universe.blueprint, &reveal.world);
+    if blueprint.brief(opening.brief.sensor.clone(), opening.brief.limits) != opening.brief {
+        return Err(Error::failed("the brief is not that of the universe"));
+    }
+    if world.redraw(blueprint)? != *world {
+        return Err(Error::failed(
+            "the revealed form and constants do not follow from the world seed",
+        ));
+    }
+    Exam::draw(blueprint, world, &universe.model(&world.form))
+}
+
+fn stored_exam(entries: &[Entry], opening: &Opening) -> Result<Exam> {
+    let mut exam = Exam::default();
+    for entry in entries {
+        match entry {
+            Entry::Questions(questions) => exam.questions.clone_from(questions),
+            Entry::Truth(truth) => exam.truth.clone_from(truth),
+            _ => {}
+        }
+    }
+    let sealed = entries.iter().any(|entry| matches!(entry, Entry::Seal(_)));
+    if sealed && !exam.fits(&opening.brief) {
+        return Err(Error::failed("the stored truth does not fit the questions"));
+    }
+    Ok(exam)
+}
+
+/// Feeds the machine what the scientist and the sensor did. It must record just what is stored.
+fn replay(entries: &[Entry], opening: &Opening, exam: Exam, reveal: Option<&Reveal>) -> Result<()> {
+    let mut episode = Episode::new(opening.brief.clone(), exam.questions);
+    let mut expected = VecDeque::new();
+    for (index, stored) in entries.iter().enumerate().skip(1) {
+        let mut inputs = VecDeque::from_iter(cause_of(stored).filter(|_| expected.is_empty()));
+        while let Some(input) = inputs.pop_front() {
+            for effect in episode.step(input) {
+                match (effect, stored, reveal) {
+                    (Effect::Record(entry), ..) => expected.push_back(entry),
+                    (Effect::Reveal, _, Some(reveal)) => {
+                        expected.push_back(Entry::Reveal(reveal.clone()))
+                    }
+                    (Effect::Observe(_), Entry::Experiment(measurement), _) => {
+                        inputs.push_back(Input::Observed(measurement.readings.clone()))
+                    }
+                    (Effect::RunTests, _, Some(reveal)) => {
+                        inputs.push_back(Input::Tested {
+                            truth: exam.truth.clone(),
+                            constants: reveal.world.constants.clone(),
+                        });
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let (line, kind) = (index + 1, stored.kind());
+        let problem = match expected.pop_front() {
+            Some(entry)
+                if entry == *stored
+                    || matches!(
+                        (&entry, stored),
+                        (Entry::Forfeit { .. }, Entry::Forfeit { .. })
+                    ) =>
+            {
+                continue;
+            }
+            Some(entry) if entry.kind() == kind => "differs from what is recomputed".to_owned(),
+            Some(Entry::Refusal { reason, .. }) => format!("would have been refused: {reason}"),
+            Some(entry) => format!("stands where `{}` belongs", entry.kind()),
+            None => "is out of order".to_owned(),
+        };
+        return Err(Error::failed(format!("line {line}, `{kind}`, {problem}")));
+    }
+    // A fault withholds the reveal, so it must not follow a seal that could have been graded.
+    match entries.iter().any(|entry| matches!(entry, Entry::Seal(_))) && reveal.is_none() {
+        true => Err(Error::failed("it has a seal but no grade")),
+        false => Ok(()),
+    }
+}
+
+/// The input that makes the machine record this entry, if there is one.
+fn cause_of(entry: &Entry) -> Option<Input> {
+    Some(match entry {
+        Entry::Experiment(measurement) => Input::Experiment(match measurement.trial.clone() {
+            Trial::Timed { controls, times } => {
+                Experiment::timed(controls, times.len() as f64 / FRAME_RATE)
+            }
+            Trial::Static { settings } => Experiment::at_settings(settings),
+        }),
+        Entry::TrueForm {} => Input::ToldForm,
+        Entry::Refusal { attempt, reason } => Input::Malformed(*attempt, Error::invalid(reason)),
+        Entry::Questions(_) => Input::Questions,
+        Entry::Seal(seal) => Input::Seal(seal.clone()),
+        Entry::Forfeit { reason } => Input::Forfeit(reason.clone()),
+        Entry::Fault { reason } => Input::Fault(reason.clone()),
+        Entry::Open(_) | Entry::Truth(_) | Entry::Grade(_) | Entry::Reveal(_) => return None,
+    })
+}

@@ -1,0 +1,92 @@
+//! What an episode's ledger records.
+
+use std::collections::BTreeMap;
+
+use sealab_sdk::{Brief, Measurement, Question, Seal, Seed};
+use serde::{Deserialize, Serialize};
+
+use crate::{Grade, TestTruth, World};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "payload", rename_all = "snake_case")]
+pub enum Entry {
+    Open(Box<Opening>),
+    /// The scientist was told the form of the law.
+    TrueForm {},
+    Experiment(Measurement),
+    Refusal {
+        attempt: Attempt,
+        reason: String,
+    },
+    Questions(Vec<Question>),
+    Seal(Seal),
+    Forfeit {
+        reason: String,
+    },
+    Truth(Vec<TestTruth>),
+    Grade(Grade),
+    Reveal(Reveal),
+    /// Ends the ledger with no reveal, so that the world can be played again.
+    Fault {
+        reason: String,
+    },
+}
+
+/// The first entry. It commits to the world and tells nothing of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Opening {
+    /// The version of the host.
+    pub sealab: String,
+    pub universe: Identity,
+    pub sensor: Identity,
+    pub scientist: Identity,
+    /// The camera level, if the sensor reads frames.
+    pub camera: Option<u8>,
+    pub brief: Brief,
+    pub commitment: String,
+}
+
+/// Exactly which plugin took part.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub name: String,
+    pub version: String,
+    pub digest: String,
+    pub options: BTreeMap<String, String>,
+    pub stand_in: bool,
+}
+
+/// What a refused turn tried to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Attempt {
+    Experiment,
+    Seal,
+}
+
+/// The last entry: what the opening committed to. The key is never in it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reveal {
+    pub world: World,
+    pub salt: Seed,
+    /// The text of a universe that is a file.
+    pub universe_file: Option<String>,
+}
+
+impl Entry {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Open(_) => "open",
+            Self::TrueForm {} => "true_form",
+            Self::Experiment(_) => "experiment",
+            Self::Refusal { .. } => "refusal",
+            Self::Questions(_) => "questions",
+            Self::Seal(_) => "seal",
+            Self::Forfeit { .. } => "forfeit",
+            Self::Truth(_) => "truth",
+            Self::Grade(_) => "grade",
+            Self::Reveal(_) => "reveal",
+            Self::Fault { .. } => "fault",
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! The episode, its world and its grade. Nothing here reads a file, a clock or the network.
+
+mod entry;
+mod exam;
+mod grade;
+mod machine;
+mod seal;
+mod world;
+
+pub use entry::{Attempt, Entry, Identity, Opening, Reveal};
+pub use exam::{Exam, Fact, TestTruth};
+pub use grade::{Grade, Outcome};
+pub use machine::{Effect, Episode, Input};
+pub use world::World;

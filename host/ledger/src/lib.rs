@@ -1,0 +1,22 @@
+//! Append-only JSON lines, in which each line carries the hash of the one before.
+//!
+//! A line is `{"version":1,"index":…,"time":…,"kind":…,"payload":…,"prev":…,"hash":…}`. Its hash is
+//! the SHA-256 of its bytes before `,"hash":`, so no change to a line, however small, goes unseen.
+
+mod read;
+mod write;
+
+use sha2::{Digest, Sha256};
+
+pub use read::{Chain, MAX_BYTES, read};
+pub use write::Writer;
+
+/// The version of the format, which every line carries.
+pub const VERSION: u32 = 1;
+/// What the first line has for `prev`.
+const GENESIS: &str = "0000000000000000000000000000000000000000000000000000000000000000";
+const HASH_KEY: &str = ",\"hash\":\"";
+
+fn hash(body: &str) -> String {
+    hex::encode(Sha256::digest(body))
+}

@@ -1,0 +1,89 @@
+//! Reads a ledger, and checks its chain.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use sealab_sdk::{Error, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::{GENESIS, HASH_KEY, VERSION, hash};
+
+/// The largest ledger that is read.
+pub const MAX_BYTES: u64 = 256 << 20;
+
+/// The entries of an unbroken chain. Whether they are all there is for the caller to judge.
+#[derive(Debug)]
+pub struct Chain<T> {
+    pub entries: Vec<T>,
+    /// The hash of the last entry.
+    pub head: String,
+}
+
+#[derive(Deserialize)]
+struct Link {
+    version: u32,
+    index: usize,
+    prev: String,
+}
+
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Chain<T>> {
+    let mut text = String::new();
+    let length = File::open(path).and_then(|file| match file.metadata()?.len() {
+        length if length > MAX_BYTES => Ok(length),
+        _ => file.take(MAX_BYTES + 1).read_to_string(&mut text).map(|length| length as u64),
+    });
+    if length.map_err(|cause| Error::failed(format!("cannot read it: {cause}")))? > MAX_BYTES {
+        return Err(Error::failed(format!(
+            "it is larger than a ledger may be, which is {MAX_BYTES} bytes"
+        )));
+    }
+    Chain::parse(&text)
+}
+
+impl<T: DeserializeOwned> Chain<T> {
+    /// A byte-order mark and Windows line ends, which copying can add, are no part of any entry.
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut chain = Self { entries: Vec::new(), head: GENESIS.into() };
+        for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
+            chain
+                .push(index, line)
+                .map_err(|problem| Error::failed(format!("line {} {problem}", index + 1)))?;
+        }
+        match chain.entries.len() {
+            0 => Err(Error::failed("the ledger is empty")),
+            last if !text.ends_with('\n') => {
+                Err(Error::failed(format!("line {last} is cut short: it has no line end")))
+            }
+            _ => Ok(chain),
+        }
+    }
+
+    fn push(&mut self, index: usize, line: &str) -> Result<(), String> {
+        let link: Link = serde_json::from_str(line)
+            .map_err(|cause| format!("is not a ledger entry: {cause}"))?;
+        if link.version != VERSION {
+            return Err(format!(
+                "has format version {}, and this sealab reads version {VERSION}",
+                link.version
+            ));
+        }
+        let (body, claimed) = line.rsplit_once(HASH_KEY).unwrap_or((line, ""));
+        let head = hash(body);
+        if claimed.strip_suffix("\"}") != Some(&head) {
+            return Err("does not match its hash, so it was edited or reformatted".into());
+        }
+        if link.index != index || link.prev != self.head {
+            return Err(
+                "does not follow the line before it, so entries were removed, added or moved"
+                    .into(),
+            );
+        }
+        self.entries.push(
+            serde_json::from_str(line).map_err(|cause| format!("holds no known entry: {cause}"))?,
+        );
+        self.head = head;
+        Ok(())
+    }
+}

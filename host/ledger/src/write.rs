@@ -1,0 +1,74 @@
+//! Appends to a new ledger.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+use sealab_sdk::{Error, Result};
+use serde::Serialize;
+
+use crate::{GENESIS, HASH_KEY, VERSION, hash};
+
+pub struct Writer {
+    file: File,
+    path: PathBuf,
+    entries: usize,
+    head: String,
+}
+
+#[derive(Serialize)]
+struct Line<'a, T> {
+    version: u32,
+    index: usize,
+    time: Timestamp,
+    #[serde(flatten)]
+    entry: &'a T,
+    prev: &'a str,
+}
+
+impl Writer {
+    /// Creates the file and its folder. It never replaces a file.
+    pub fn create(path: PathBuf) -> Result<Self> {
+        let file =
+            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create_new(&path));
+        Ok(Self {
+            file: file.map_err(|cause| failure(&path, cause))?,
+            path,
+            entries: 0,
+            head: GENESIS.into(),
+        })
+    }
+
+    /// Hands one entry to the operating system, so that it outlives a crash of this process.
+    /// `entry` serialises as an object with a `kind` and a `payload`.
+    pub fn append(&mut self, entry: &impl Serialize) -> Result<()> {
+        let line = Line {
+            version: VERSION,
+            index: self.entries,
+            time: Timestamp::now(),
+            entry,
+            prev: &self.head,
+        };
+        let mut text = serde_json::to_string(&line).map_err(|cause| failure(&self.path, cause))?;
+        text.pop();
+        let head = hash(&text);
+        text.extend([HASH_KEY, &head, "\"}\n"]);
+        self.file.write_all(text.as_bytes()).map_err(|cause| failure(&self.path, cause))?;
+        (self.entries, self.head) = (self.entries + 1, head);
+        Ok(())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The hash of the last entry, which commits to all before it.
+    pub fn head(&self) -> &str {
+        &self.head
+    }
+}
+
+fn failure(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::failed(format!("cannot write {}: {cause}", path.display()))
+}

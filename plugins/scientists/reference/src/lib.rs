@@ -1,0 +1,77 @@
+//! The ceiling for a sensor: a fitter that is told the form of the law.
+
+use sealab_sdk::law::{Estimate, Loss, Unknown, fit};
+use sealab_sdk::{Batch, Lab, Options, Prediction, Result, Scientist, Seal, Seed};
+
+pub struct Reference {
+    /// Seeds the design for a universe that has no fixed one.
+    design: Seed,
+}
+
+impl Reference {
+    fn open(options: &mut Options) -> Result<Self> {
+        Ok(Self { design: options.take::<u64>("design")?.unwrap_or(0).into() })
+    }
+}
+
+impl Scientist for Reference {
+    fn investigate(&mut self, lab: &Lab<'_>) -> Result<()> {
+        let form = lab.true_form()?;
+        let design = if form.design.is_empty() {
+            lab.brief()?.space_filling_design(self.design)
+        } else {
+            form.design
+        };
+        let data = design.into_iter().map(|experiment| Ok(lab.experiment(experiment)?.dataset()));
+        let data = data.collect::<Result<Vec<_>>>()?;
+
+        let model = |batch: &Batch| lab.simulate_true_form(batch);
+        let unknown = |(name, range)| (name, Unknown { guess: None, range: Some(range) });
+        let unknowns = form.constants.into_iter().map(unknown).collect();
+        let found = fit(&model, &data, &unknowns, Loss::Robust)?;
+
+        let trials = lab.questions()?.into_iter().map(|question| question.trial).collect();
+        let reach = upper_decile(found.degrees_of_freedom);
+        let answers = found.predict(&model, &unknowns, trials)?.into_iter().map(|estimates| {
+            estimates
+                .into_iter()
+                .map(|(name, estimate)| (name, interval(estimate, reach)))
+                .collect()
+        });
+        let forecast = Some(answers.collect());
+        lab.seal(match form.theory {
+            Some(theory) => Seal { forecast, ..Seal::of(theory, found.constants) },
+            None => Seal { forecast, constants: found.constants, ..Seal::default() },
+        })
+    }
+}
+
+fn interval(Estimate { value, stderr }: Estimate, reach: f64) -> Prediction {
+    // A run beside the fitted one may diverge, which leaves no standard error.
+    let bound = |sign: f64| {
+        value
+            .iter()
+            .zip(stderr.iter())
+            .map(|(value, sd)| value + sign * reach * sd.max(0.0))
+            .collect()
+    };
+    Prediction { low: Some(bound(-1.0)), high: Some(bound(1.0)), point: value }
+}
+
+/// The 90% point of Student's t, by its expansion about the Gaussian's.
+fn upper_decile(degrees_of_freedom: usize) -> f64 {
+    let inverse = 1.0 / degrees_of_freedom as f64;
+    1.281_552 + inverse * (0.846_585 + inverse * (0.570_890 + inverse * 0.259_024))
+}
+
+sealab_sdk::export!(Scientist, Reference::open);
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn upper_decile_matches_the_tables() {
+        for (degrees_of_freedom, tabled) in [(3, 1.638), (10, 1.372), (120, 1.289)] {
+            assert!((super::upper_decile(degrees_of_freedom) - tabled).abs() < 2e-3);
+        }
+    }
+}
