@@ -106,6 +106,14 @@ fn a_body_that_starts_behind_the_pillar_is_found_when_it_emerges() {
 }
 
 #[test]
+fn a_body_hidden_at_first_is_not_mistaken_for_the_gap_that_it_leaves() {
+    for seed in [1036, 1202] {
+        let score = score(&common::tethered_block(seed), 3, 90, seed);
+        assert!(score.share_found() > 0.3 && score.worst() < 5.0, "{score:?}");
+    }
+}
+
+#[test]
 fn a_body_the_colour_of_the_paper_is_all_gaps() {
     let mut shot = Shot::default().ball("ball", 12.0, |t| [100.0 + 200.0 * t, 240.0]);
     shot.body("ball").colour = Some(Colour([240; 3]));

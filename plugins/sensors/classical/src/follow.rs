@@ -100,7 +100,11 @@ fn track(sightings: &[Sighting], frames: usize) -> Track {
 
 /// The mass of the body in plain view, which may be seldom, and how far that may vary.
 fn whole_mass(sightings: &[Sighting]) -> Option<(f32, f32)> {
-    let masses = || sightings.iter().filter(|seen| !seen.border).map(|seen| seen.blob.mass);
+    let mut places: Vec<&Blob> =
+        sightings.iter().filter(|seen| !seen.border).map(|seen| &seen.blob).collect();
+    // A long rest counts once, as it may be spent half hidden.
+    places.dedup_by(|a, b| distance(a.centre, b.centre) < 2.0);
+    let masses = || places.iter().map(|blob| blob.mass);
     let high = quantile(masses(), 0.93)?;
     let plain = || masses().filter(move |&mass| mass > 0.85 * high);
     let whole = median(plain())?;

@@ -4,7 +4,7 @@ use sealab_sdk::{Prompt, Result};
 
 use crate::background::{Background, Comparison};
 use crate::blob::{Blob, blobs};
-use crate::image::{Rgb, distance, median, scaled};
+use crate::image::{Pixel, Rgb, distance, median, scaled};
 use crate::reel::Reel;
 use crate::target::Target;
 
@@ -78,26 +78,38 @@ impl<'a> Target<'a> {
         }
         let middle = |channel: usize| median(sides.iter().map(|side| side[channel]));
         let surroundings = [middle(0)?, middle(1)?, middle(2)?];
-        Some(Self { colour: self.core([x, y], view).0, surroundings, ..*self })
+        let (colour, _) = self.core([x, y], view);
+        (distance(colour, surroundings) >= PLAIN).then_some(Self { colour, surroundings, ..*self })
     }
 
     /// For a body hidden at its prompt: the first plain sight of something of its size that has
     /// moved, and that has the colour of no `known` body.
     fn emerging(&self, reel: &Reel, background: &Background, known: &[Self]) -> Option<Self> {
-        reel.samples().range(self.prompt.frame..).find_map(|(_, frame)| {
+        let sunk = background.compare(&background.image);
+        let contrast = |seen: &Self| distance(seen.colour, seen.surroundings) as u32;
+        let sights = reel.samples().range(self.prompt.frame..).filter_map(|(_, frame)| {
             let view = background.compare(frame);
-            let changed = |pixel| {
-                let (colour, behind) = view.at(pixel);
-                f32::from(distance(colour, behind) > PLAIN)
+            // Asking all four corners of a cell leaves out anything as thin as a tether.
+            let changed = |pixel: Pixel| {
+                let cell = frame.around(pixel.map(|i| i as f32), [(self.stride() / 2) as f32; 2]);
+                let step = (cell.columns.len() - 1).max(1);
+                let mut corners = cell.pixels(step).map(|corner| view.at(corner));
+                f32::from(corners.all(|(colour, behind)| distance(colour, behind) > PLAIN))
             };
             let mut found = blobs(&frame.area(), self.stride(), changed);
-            found.retain(|blob| self.could_be(blob) && blob.mass > 0.5 * self.box_area());
+            found.retain(|blob| self.could_be(blob));
             found.sort_by_key(|blob| distance(blob.centre, self.start) as u32);
             found.iter().find_map(|blob| {
-                let target = self.seen_at(blob.centre, &view)?;
+                // The change may be the gap left by a body that has sunk into the median.
+                let sights = [&view, &sunk].map(|view| self.seen_at(blob.centre, view));
+                let target = sights.into_iter().flatten().max_by_key(contrast)?;
                 (!known.iter().any(|other| other.looks_like(&target))).then_some(target)
             })
-        })
+        });
+        // A far fainter sight than the best is of furniture that the body uncovered.
+        let sights: Vec<Self> = sights.collect();
+        let best = sights.iter().map(contrast).max()?;
+        sights.into_iter().find(|seen| 2 * contrast(seen) > best)
     }
 
     /// Blur dilutes the colour of a fast body. If that is how the prompt shows it, takes the
