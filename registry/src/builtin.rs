@@ -14,7 +14,7 @@ pub(crate) fn packages() -> Result<Vec<Package>> {
             let mut files = vec![("plugin.toml".to_owned(), manifest.as_bytes())];
             collect(source, &mut files);
             Ok(Package {
-                manifest: Manifest::parse(manifest)?,
+                manifest: Manifest::parse("plugin.toml", manifest)?,
                 digest: digest_of_files(files),
                 code: Code::Builtin(open),
             })

@@ -1,6 +1,6 @@
 //! `plugin.toml`: what a plugin is, and what it asks of the host.
 
-use sealab_sdk::{Error, Result};
+use sealab_sdk::{Result, read_toml};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,8 +35,8 @@ pub enum Capability {
 }
 
 impl Manifest {
-    pub fn parse(text: &str) -> Result<Self> {
-        toml::from_str(text).map_err(|error| Error::invalid(error.to_string().trim_end()))
+    pub fn parse(label: &str, text: &str) -> Result<Self> {
+        read_toml(label, text)
     }
 
     /// A universe file is its own manifest. Its digest stands in for a version.

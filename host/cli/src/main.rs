@@ -17,6 +17,10 @@ use {
     sealab_reference as _, sealab_universes as _,
 };
 
+// An episode makes many small allocations, which take a seventh of its time with glibc's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Tests scientists on small universes whose law is hidden.
 #[derive(Parser)]
 #[command(name = "sealab", version)]

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use sealab_episode::{Effect, Entry, Episode, Exam, Grade, Input, Opening, Reveal};
 use sealab_registry::{Kind, Package, Plugin, Registry, digest_of_text};
-use sealab_sdk::{Error, Experiment, FRAME_RATE, Result, Trial};
+use sealab_sdk::{Error, Experiment, FRAME_RATE, Question, Result, Trial};
 
 use crate::LoadedUniverse;
 
@@ -41,10 +41,10 @@ pub fn verify(path: &Path, registry: &Registry) -> Result<Verified> {
             return Err(Error::failed(message));
         }
     };
-    let exam = match reveal.zip(universe.as_ref()) {
-        Some((reveal, universe)) => redraw(opening, reveal, universe)?,
-        None => stored_exam(entries, opening)?,
-    };
+    let mut exam = stored_exam(entries, opening)?;
+    if let Some((reveal, universe)) = reveal.zip(universe.as_ref()) {
+        exam = recompute(opening, reveal, universe, &exam.questions)?;
+    }
     replay(entries, opening, exam, reveal)?;
     let grade = entries
         .iter()
@@ -91,7 +91,12 @@ fn revealed_universe(
         .transpose()
 }
 
-fn redraw(opening: &Opening, reveal: &Reveal, universe: &LoadedUniverse) -> Result<Exam> {
+fn recompute(
+    opening: &Opening,
+    reveal: &Reveal,
+    universe: &LoadedUniverse,
+    questions: &[Question],
+) -> Result<Exam> {
     let (blueprint, world) = (&universe.blueprint, &reveal.world);
     if blueprint.brief(opening.brief.sensor.clone(), opening.brief.limits) != opening.brief {
         return Err(Error::failed("the brief is not that of the universe"));
@@ -101,7 +106,10 @@ fn redraw(opening: &Opening, reveal: &Reveal, universe: &LoadedUniverse) -> Resu
             "the revealed form and constants do not follow from the world seed",
         ));
     }
-    Exam::draw(blueprint, world, &universe.model(&world.form))
+    if questions.is_empty() {
+        return Ok(Exam::default());
+    }
+    Exam::recompute(blueprint, world, &universe.model(&world.form), questions)
 }
 
 fn stored_exam(entries: &[Entry], opening: &Opening) -> Result<Exam> {

@@ -148,8 +148,12 @@ impl Column {
 
     /// The largest value less the smallest, or 0 when there is none.
     pub fn span(&self) -> f64 {
-        let (low, high) = (self.present().reduce(f64::min), self.present().reduce(f64::max));
-        low.zip(high).map_or(0.0, |(low, high)| high - low)
+        let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+        for value in self.present() {
+            (low, high) =
+                (if value < low { value } else { low }, if value > high { value } else { high });
+        }
+        (high - low).max(0.0)
     }
 }
 

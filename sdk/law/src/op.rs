@@ -79,6 +79,11 @@ impl Op {
         self.compares() || matches!(self, Op::If | Op::Sign)
     }
 
+    /// Whether the result's slope can jump.
+    pub fn kinks(self) -> bool {
+        matches!(self, Op::Abs | Op::Min | Op::Max)
+    }
+
     /// Uses only `libm` and correctly rounded arithmetic, so every processor gets the same bits.
     #[inline(always)]
     pub fn apply(self, a: f64, b: f64, c: f64) -> f64 {

@@ -9,6 +9,7 @@ mod random;
 mod scene;
 mod scientist;
 mod sensor;
+mod toml_text;
 mod universe;
 
 pub use brief::{Brief, Control, Experiment, Limits};
@@ -31,4 +32,5 @@ pub use sensor::{
     Clip, Footage, Frame, Input, Plane, Prompt, Readings, Sensed, Sensor, SensorCard, Track, Truth,
     View,
 };
-pub use universe::{Blueprint, Form, MAX_FILE_BYTES, TestPlan, Universe, UniverseFile};
+pub use toml_text::{MAX_FILE_BYTES, read_toml};
+pub use universe::{Blueprint, Form, TestPlan, Universe, UniverseFile};

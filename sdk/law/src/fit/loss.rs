@@ -11,7 +11,7 @@ const DIVERGED: f64 = 1e6;
 /// Before there is a fit, noise is taken to be this share of each observable's spread.
 const ASSUMED_NOISE: f64 = 0.05;
 const COARSEST_TOLERANCE: f64 = 1e-5;
-const FINEST_TOLERANCE: f64 = 1e-10;
+const FINEST_TOLERANCE: f64 = 1e-9;
 /// A model that errs by this share of the noise in a step does not disturb the fit.
 const TOLERANCE_PER_NOISE: f64 = 3e-4;
 /// A Gaussian's standard deviation over its median absolute value.
@@ -49,7 +49,7 @@ impl Scoring {
                 *sizes.select_nth_unstable_by(middle, f64::total_cmp).1
             };
             let noise =
-                (SD_PER_MEDIAN * median).max(100.0 * FINEST_TOLERANCE * observable.magnitude);
+                (SD_PER_MEDIAN * median).max(10.0 * FINEST_TOLERANCE * observable.magnitude);
             tolerance = tolerance.min(TOLERANCE_PER_NOISE * noise / observable.magnitude);
             scales.push(noise);
         }

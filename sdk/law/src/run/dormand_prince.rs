@@ -111,6 +111,11 @@ impl Step {
         machine.run(&tape.code, wanted);
     }
 
+    /// Makes every later time evaluate to the present state, until the next attempt.
+    pub fn hold_still(&mut self) {
+        self.states.iter_mut().for_each(|state| state.curve = Default::default());
+    }
+
     /// Moves the `accepted` lanes to the end of their step, which is at `time`.
     #[inline(always)]
     pub fn accept(&mut self, accepted: Mask, time: Lanes) {

@@ -2,12 +2,12 @@
 //! so a run's result does not depend on the others, nor on when it is read.
 
 use super::dormand_prince::Step;
+use super::events::{Firing, Watch};
 use super::lanes::{Lanes, Mask, vectorised};
 use super::machine::Machine;
 use super::pace::Pace;
 use crate::Column;
-use crate::compile::{Events, Law};
-use crate::op::holds;
+use crate::compile::Law;
 
 /// A run's step budget is this many, and [`STEPS_PER_TICK`] more for each tick of its length.
 const BASE_STEPS: f64 = 100_000.0;
@@ -35,7 +35,7 @@ vectorised! {
         let mut next_reading = per_lane(<[f64]>::first);
         let base_steps = Lanes::splat(BASE_STEPS.min(BASE_OPERATIONS / law.nodes.len() as f64));
         let budget = base_steps + per_lane(<[f64]>::last) * Lanes::splat(STEPS_PER_TICK * law.tick_rate);
-        let mut next_tick = Lanes::splat(1.0);
+        let mut watch = law.events.as_ref().map(|events| Watch::new(law, events));
 
         // The start is read before any step, since the first step may already fail.
         let at_start = Lanes::splat(f64::MIN_POSITIVE);
@@ -53,13 +53,17 @@ vectorised! {
             live = live.without(verdict.diverged);
 
             let mut end = step.time + step.length;
-            let mut jumped = Mask::default();
-            if let Some(events) = &law.events {
-                jumped = cut_at_event(law, events, machine, &mut step, &mut next_tick, &mut end, verdict.accepted);
-            }
+            let Firing { fired, at_rest } = match &mut watch {
+                Some(watch) => watch.check(machine, &mut step, &mut end, verdict.accepted),
+                None => Firing::default(),
+            };
             record(law, machine, &step, recordings, &mut next_reading, end, verdict.accepted);
             step.accept(verdict.accepted, end);
-            if jumped.any() {
+            if at_rest.any() {
+                step.hold_still();
+                record(law, machine, &step, recordings, &mut next_reading, Lanes::splat(f64::INFINITY), at_rest);
+            }
+            if fired.any() {
                 step.restart(law, machine, live);
             }
         }
@@ -68,43 +72,6 @@ vectorised! {
             columns.iter_mut().for_each(|column| column[trusted..].fill(f64::NAN));
         }
     }
-}
-
-/// Checks the events at each tick within the step. Where one fires, the step ends at that
-/// tick, in the state that the event assigns. Returns those lanes.
-#[inline(always)]
-fn cut_at_event(
-    law: &Law,
-    events: &Events,
-    machine: &mut Machine,
-    step: &mut Step,
-    next_tick: &mut Lanes,
-    end: &mut Lanes,
-    accepted: Mask,
-) -> Mask {
-    let mut fired = Mask::default();
-    loop {
-        let time = *next_tick / Lanes::splat(law.tick_rate);
-        let due = accepted.without(fired).such_that(|lane| time.0[lane] <= end.0[lane]);
-        if !due.any() {
-            break;
-        }
-        step.evaluate(&events.trigger, time, law, machine, due);
-        let condition = &machine.registers[events.trigger.results[0]];
-        let firing = due.such_that(|lane| holds(condition.0[lane]));
-        if firing.any() {
-            *end = firing.choose(time, *end);
-            fired = fired.with(firing);
-        }
-        *next_tick = due.choose(*next_tick + Lanes::splat(1.0), *next_tick);
-    }
-    if fired.any() {
-        step.evaluate(&events.jump, *end, law, machine, fired);
-        for (state, &result) in step.states.iter_mut().zip(&events.jump.results) {
-            state.after = fired.choose(machine.registers[result], state.after);
-        }
-    }
-    fired
 }
 
 /// Takes every reading that is due before `end`. One due exactly then waits for the next

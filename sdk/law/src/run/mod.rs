@@ -1,6 +1,7 @@
 //! Runs a compiled law on a batch, sixteen runs or rows at a time.
 
 mod dormand_prince;
+mod events;
 mod fast_math;
 mod integrate;
 mod lanes;

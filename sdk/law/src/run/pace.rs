@@ -3,6 +3,7 @@
 use super::dormand_prince::Step;
 use super::lanes::{Lanes, Mask, WIDTH};
 use crate::compile::Law;
+use crate::op::Op;
 
 /// Lengths come from a ladder with four rungs to a doubling, where rung 0 is one tick. Nearly
 /// equal runs then take the very same steps, which keeps finite differences smooth.
@@ -10,7 +11,7 @@ const RUNGS: [f64; 4] = [1.0, 1.189_207_115, std::f64::consts::SQRT_2, 1.681_792
 /// A 32nd of a tick. A step this short is always accepted, so sticking friction cannot stall a run.
 const LOWEST_RUNG: i32 = -20;
 /// The error of truth in one step, relative to the largest value that the state has had.
-const EXACT_TOLERANCE: f64 = 1e-10;
+const EXACT_TOLERANCE: f64 = 1e-9;
 /// A state this small beside the largest one is rounding noise, and is not resolved.
 const NEGLIGIBLE: f64 = 1e-8;
 /// A run has lost the law if a shortest step errs by this share of its largest state.
@@ -36,17 +37,17 @@ pub(super) struct Verdict {
 impl Pace {
     pub fn new(law: &Law, tolerance: Option<f64>, step: &Step) -> Self {
         // Error control cannot see a narrow region that a long step leaps over.
-        let highest =
-            match (law.rates.code.iter().any(|instruction| instruction.op.jumps()), tolerance) {
-                (true, _) => 0,
-                (false, None) => 12,
-                (false, Some(_)) => 20,
-            };
+        let has =
+            |kind: fn(Op) -> bool| law.rates.code.iter().any(|instruction| kind(instruction.op));
+        let highest = match tolerance {
+            _ if has(Op::jumps) => 0,
+            None if has(Op::kinks) => 12,
+            _ => 20,
+        };
         let length =
             |rung: i32| libm::scalbn(RUNGS[(rung & 3) as usize], rung >> 2) / law.tick_rate;
         Self {
-            tolerance: tolerance
-                .map_or(EXACT_TOLERANCE, |given| given.clamp(EXACT_TOLERANCE, 1e-3)),
+            tolerance: tolerance.map_or(EXACT_TOLERANCE, |given| given.clamp(1e-12, 1e-3)),
             ladder: (LOWEST_RUNG..=highest).map(length).collect(),
             rungs: [-LOWEST_RUNG as usize; WIDTH],
             peaks: step.states.iter().map(|state| state.before.abs()).collect(),

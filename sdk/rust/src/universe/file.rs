@@ -7,10 +7,7 @@ use toml::Spanned;
 
 use super::{Blueprint, Universe};
 use crate::law::{Law, Source, Spec};
-use crate::{Batch, Error, FRAME_RATE, Model, Result, Runs};
-
-/// The longest universe file, in bytes.
-pub const MAX_FILE_BYTES: usize = 1 << 20;
+use crate::{Batch, Error, FRAME_RATE, Model, Result, Runs, read_toml};
 
 /// A universe whose every form is a compiled law.
 #[derive(Clone, Debug)]
@@ -31,7 +28,7 @@ struct Formulas {
 impl Blueprint {
     /// Reads the keys of a universe file. A universe in code can describe itself this way.
     pub fn from_toml(text: &str) -> Result<Self> {
-        read(text)
+        read_toml("the blueprint", text)
     }
 }
 
@@ -47,7 +44,8 @@ impl UniverseFile {
     }
 
     fn compile(label: &str, text: &str) -> Result<Self> {
-        let (mut blueprint, formulas): (Blueprint, Formulas) = (read(text)?, read(text)?);
+        let (mut blueprint, formulas): (Blueprint, Formulas) =
+            (read_toml(label, text)?, read_toml(label, text)?);
         // Checked as timed where there is doubt: only the compiled laws tell whether it is static.
         Blueprint { design: Vec::new(), is_static: false, ..blueprint.clone() }.check()?;
         let source = |formula: &Spanned<String>| {
@@ -100,11 +98,4 @@ impl Universe for UniverseFile {
             .ok_or_else(|| Error::unknown("form", form, self.laws.keys()))?
             .simulate(batch)
     }
-}
-
-fn read<T: serde::de::DeserializeOwned>(text: &str) -> Result<T> {
-    if text.len() > MAX_FILE_BYTES {
-        return Err(Error::invalid(format!("a universe file has at most {MAX_FILE_BYTES} bytes")));
-    }
-    toml::from_str(text).map_err(|error| Error::invalid(error.to_string().trim_end()))
 }

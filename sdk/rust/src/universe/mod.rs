@@ -11,7 +11,7 @@ use crate::{
     Batch, Body, Brief, Control, Experiment, Limits, Result, Runs, Scene, Scenery, Theory, Values,
 };
 
-pub use file::{MAX_FILE_BYTES, UniverseFile};
+pub use file::UniverseFile;
 
 /// A family of worlds. Each world has one form, and a value for each of its constants.
 pub trait Universe: Send {

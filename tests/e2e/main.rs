@@ -1,0 +1,15 @@
+//! sealab as a whole: through its binary, and through the driver as a scripted scientist.
+
+mod bad_input;
+mod command_line;
+mod episode;
+mod faults;
+mod grades;
+mod invariants;
+mod support;
+mod verify;
+
+use {
+    sealab_classical as _, sealab_idle as _, sealab_noisy_oracle as _, sealab_oracle as _,
+    sealab_reference as _, sealab_universes as _,
+};

@@ -1,0 +1,30 @@
+# Installs what the tests and the linters need, unless it is there. Sourced from the project's root.
+
+# system_package COMMAND PACKAGE
+system_package() {
+    command -v "$1" >/dev/null && return
+    echo "installing $2" >&2
+    if command -v apt-get >/dev/null; then
+        local as_root=
+        [ "$(id -u)" = 0 ] || as_root=sudo
+        $as_root apt-get update -qq
+        $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2" >/dev/null
+    elif command -v brew >/dev/null; then
+        brew install "$2"
+    else
+        echo "error: the tests need \`$1\`; install $2 and run them again" >&2
+        exit 1
+    fi
+}
+
+system_package ffprobe ffmpeg
+system_package python3 python3
+python3 -c 'import ensurepip' 2>/dev/null || system_package python3-venv python3-venv
+
+target=${CARGO_TARGET_DIR:-$PWD/target}
+venv=$target/venv
+if ! cmp -s tests/requirements.txt "$venv/requirements.txt"; then
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --requirement tests/requirements.txt
+    cp tests/requirements.txt "$venv/"
+fi
