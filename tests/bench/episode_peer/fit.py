@@ -64,10 +64,8 @@ def soften(miss: float) -> float:
 @compiled
 def evaluate(point: Array, slopes: int, data: tuple[Any, ...], tolerance: float) -> Array:
     """The residuals, and under them their slopes along the first `slopes` axes."""
-    form, ranges, trials, times, seen, readings, prior, smooth = data
-    paths = simulate(
-        form, neighbours(form, ranges, point, slopes), trials, times, tolerance, smooth
-    )
+    form, ranges, trials, times, seen, readings, prior = data
+    paths = simulate(form, neighbours(form, ranges, point, slopes), trials, times, tolerance, True)
     values = paths.reshape(slopes + 1, -1).view(np.float64)
     rows = np.zeros((slopes + 1, len(seen) + len(point)))
     for row in range(slopes + 1):
@@ -88,13 +86,7 @@ def screen(points: Array, data: tuple[Any, ...]) -> Array:
 
 class Problem:
     def __init__(
-        self,
-        form: Form,
-        trials: Array,
-        times: Array,
-        readings: Array,
-        prior: float = PRIOR,
-        smooth: bool = True,
+        self, form: Form, trials: Array, times: Array, readings: Array, prior: float = PRIOR
     ) -> None:
         """`readings` go by trial, time and axis, with NaN for a gap."""
         # Each coordinate's readings are kept together, to judge their correlation in time.
@@ -102,16 +94,7 @@ class Problem:
         seen = seen[np.argsort(seen % 2, kind="stable")]
         self.form, self.trials, self.times, self.readings = form, trials, times, readings
         self.count = len(seen)
-        self.data = (
-            form.number,
-            form.ranges,
-            trials,
-            times,
-            seen,
-            readings.ravel()[seen],
-            prior,
-            smooth,
-        )
+        self.data = (form.number, form.ranges, trials, times, seen, readings.ravel()[seen], prior)
 
     def descents(self, points: Array, tolerance: float, stop: float) -> Iterator[Any]:
         """Descends from each of `points` in turn, the most promising first."""
