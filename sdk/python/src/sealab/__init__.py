@@ -1,0 +1,83 @@
+"""Write sealab plugins: subclass Universe, Sensor, Scientist or Problem, once in a file."""
+
+from .brief import Body, Brief, Control, Experiment, Limits
+from .conformance import assert_conforms
+from .errors import Closed, Error, Failed, Invalid
+from .model import Batch, Column, Dataset, Fit, Flags, Runs, Series, Trial, Unknown, Values
+from .problem import EpisodePlan, Findings, Notebook, Problem, Score, Table
+from .scientist import (
+    Answer,
+    Lab,
+    Measurement,
+    Prediction,
+    Question,
+    Scientist,
+    Seal,
+    Theory,
+    TrueForm,
+)
+from .sensor import (
+    Clip,
+    Footage,
+    Image,
+    Prompt,
+    Readings,
+    Sensed,
+    Sensor,
+    SensorCard,
+    Track,
+    Truth,
+    View,
+)
+from .universe import Blueprint, Universe
+
+__all__ = [
+    "Answer",
+    "Batch",
+    "Blueprint",
+    "Body",
+    "Brief",
+    "Clip",
+    "Closed",
+    "Column",
+    "Control",
+    "Dataset",
+    "EpisodePlan",
+    "Error",
+    "Experiment",
+    "Failed",
+    "Findings",
+    "Fit",
+    "Flags",
+    "Footage",
+    "Image",
+    "Invalid",
+    "Lab",
+    "Limits",
+    "Measurement",
+    "Notebook",
+    "Prediction",
+    "Problem",
+    "Prompt",
+    "Question",
+    "Readings",
+    "Runs",
+    "Scientist",
+    "Score",
+    "Seal",
+    "Sensed",
+    "Sensor",
+    "SensorCard",
+    "Series",
+    "Table",
+    "Theory",
+    "Track",
+    "Trial",
+    "TrueForm",
+    "Truth",
+    "Universe",
+    "Unknown",
+    "Values",
+    "View",
+    "assert_conforms",
+]

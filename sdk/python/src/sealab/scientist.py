@@ -1,0 +1,141 @@
+"""Scientists, and the lab that they work in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ._channel import Channel
+from .brief import Brief, Experiment
+from .model import Batch, Column, Dataset, Fit, Runs, Trial, Unknown, Values
+from .sensor import Readings
+
+
+class Scientist(ABC):
+    """Studies one world and seals what it has found. Each episode gets a new process."""
+
+    @abstractmethod
+    def investigate(self, lab: "Lab") -> None:
+        """Returning or raising without a seal forfeits the episode."""
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One experiment, as the sensor saw it."""
+
+    trial: Trial
+    readings: Readings
+
+    def dataset(self) -> Dataset:
+        """The readings fit for a fit: those that the edge of the frame has biased become gaps."""
+        values = {
+            name: np.where(self.readings.border.get(name, False), np.nan, column)
+            for name, column in self.readings.values.items()
+        }
+        return Dataset(self.trial, values)
+
+
+@dataclass(frozen=True)
+class Question:
+    """A test whose observables are to be forecast at each row of its trial."""
+
+    stretch: bool
+    """Whether it reaches beyond what experiments could."""
+    trial: Trial
+
+
+@dataclass(frozen=True)
+class Theory:
+    """A scientist's own law, without the values of its constants."""
+
+    law: str
+    start: str = ""
+    """Initial values for states that the brief's `start` does not cover."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A point for each row of a question and, optionally, a central 80% interval."""
+
+    point: Column
+    low: Column | None = None
+    high: Column | None = None
+
+
+Answer: TypeAlias = dict[str, Prediction]
+"""The forecast for one question, by observed name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seal:
+    """A scientist's final word: a law, a forecast, or both."""
+
+    law: str | None = None
+    start: str | None = None
+    """Initial values for the law's own states."""
+    constants: Values = field(default_factory=dict)
+    forecast: list[Answer] | None = None
+    """An answer to each question, in order. Without it the law is run for the points."""
+    explanation: str | None = None
+
+
+@dataclass(frozen=True)
+class TrueForm:
+    """What the `true_form` capability tells: the form of the law, but not its constants."""
+
+    constants: dict[str, tuple[float, float]]
+    """The range of each constant."""
+    theory: Theory | None
+    """Absent in a universe written in code."""
+    design: list[Experiment]
+    """The universe's fixed design, which may be empty."""
+
+
+class Lab:
+    """A scientist's only way to the world. After an `Invalid` error the episode goes on."""
+
+    def __init__(self, host: Channel) -> None:
+        self._host = host
+
+    def brief(self) -> Brief:
+        return self._host.ask(Brief, "brief")
+
+    def experiment(self, experiment: Experiment) -> Measurement:
+        return self._host.ask(Measurement, "experiment", experiment)
+
+    def questions(self) -> list[Question]:
+        """Gives the tests, and closes experiments for good."""
+        return self._host.ask(list[Question], "questions")
+
+    def simulate(self, theory: Theory | str, batch: Batch) -> Runs:
+        """Runs the scientist's own law."""
+        return self._host.ask(Runs, "simulate", {"theory": _theory(theory), "batch": batch})
+
+    def fit(
+        self,
+        theory: Theory | str,
+        unknowns: Mapping[str, Unknown],
+        data: Sequence[Dataset] | None = None,
+        loss: Literal["robust", "ordinary"] = "robust",
+    ) -> Fit:
+        """Fits the scientist's own law to `data`, or else to every experiment so far."""
+        params = {"theory": _theory(theory), "unknowns": unknowns, "data": data, "loss": loss}
+        return self._host.ask(Fit, "fit", params)
+
+    def seal(self, seal: Seal) -> None:
+        """Ends the episode, unless the seal is refused as malformed."""
+        self._host.call("seal", seal)
+
+    def true_form(self) -> TrueForm:
+        """Needs the `true_form` capability, whose use the ledger records."""
+        return self._host.ask(TrueForm, "true_form")
+
+    def simulate_true_form(self, batch: Batch) -> Runs:
+        """Runs the true form with the caller's constants. Needs the `true_form` capability."""
+        return self._host.ask(Runs, "simulate_true_form", batch)
+
+
+def _theory(theory: Theory | str) -> Theory:
+    return Theory(theory) if isinstance(theory, str) else theory
