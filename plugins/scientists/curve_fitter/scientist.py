@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import least_squares  # type: ignore[import-untyped]
 from sealab import Batch, Brief, Column, Dataset, Invalid, Lab, Scientist, Seal, Trial
 
 Terms = dict[str, list[str]]  # For each left-hand side, the terms that add up to it.
@@ -39,7 +39,8 @@ def candidates(brief: Brief) -> list[Terms]:
 
 def fit(lab: Lab, terms: Terms, data: list[Dataset]) -> tuple[float, Seal]:
     """Gives each term a constant. The score is the cost, with a penalty for each constant."""
-    names, lines = [], []
+    names: list[str] = []
+    lines = []
     for left, parts in terms.items():
         own = [f"k_{len(names) + index}" for index in range(len(parts))]
         lines.append(f"{left} = " + " + ".join(map("{} * {}".format, own, parts)))
@@ -51,7 +52,7 @@ def fit(lab: Lab, terms: Terms, data: list[Dataset]) -> tuple[float, Seal]:
         (runs,) = lab.simulate(law, Batch([dict(zip(names, guess, strict=True))], trials))
         model = np.concatenate([run[x] for run in runs for x in sorted(run)])
         seen = np.concatenate([d.values[x][:rows] for d in data for x in sorted(d.values)])
-        return np.nan_to_num(model - seen, nan=1e3)[np.isfinite(seen)]
+        return np.where(np.isnan(seen), 0, np.nan_to_num(model - seen, nan=1e3))
 
     guess = np.zeros(len(names))
     for rows in (20, 50, 150):  # Early rows first, or an oscillation locks onto the wrong swing.
