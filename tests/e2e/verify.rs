@@ -10,7 +10,7 @@ use sealab_episode::Entry;
 use sealab_registry::Registry;
 use serde_json::{Value, json};
 
-use crate::support::{Bench, Shell, forge};
+use crate::support::{Bench, Shell, forge, registry};
 
 static LEDGER: LazyLock<String> = LazyLock::new(|| {
     let bench = Bench::with_scientist("projectile", "noisy_oracle", "reference");
@@ -18,7 +18,7 @@ static LEDGER: LazyLock<String> = LazyLock::new(|| {
 });
 
 fn verifies(bytes: &[u8]) -> bool {
-    static REGISTRY: LazyLock<Registry> = LazyLock::new(|| Registry::builtin().unwrap());
+    static REGISTRY: LazyLock<Registry> = LazyLock::new(registry);
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, bytes).unwrap();
     sealab_driver::verify(file.path(), &REGISTRY).is_ok()

@@ -1,13 +1,13 @@
 //! The `sealab` command.
 
 mod commands;
-mod home;
 mod output;
+mod progress;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use sealab_registry::Registry;
+use sealab_registry::{Home, Registry};
 use sealab_sdk::{ErrorKind, Result};
 
 use output::Output;
@@ -28,6 +28,12 @@ struct Cli {
     /// Print one JSON object for each result.
     #[arg(long, global = true, display_order = 100)]
     json: bool,
+    /// Let the plugin of this name run outside any sandbox, with all your rights.
+    #[arg(long, global = true, value_name = "NAME", display_order = 101)]
+    trust: Vec<String>,
+    /// Show what process plugins print.
+    #[arg(long, global = true, display_order = 102)]
+    verbose: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -37,14 +43,15 @@ enum Command {
     Run(commands::run::Arguments),
     Simulate(commands::simulate::Arguments),
     Verify(commands::verify::Arguments),
-    /// Work with plugins.
+    Problem(commands::problem::Arguments),
+    /// Make, check, install and list plugins.
     #[command(subcommand)]
     Plugin(commands::plugin::Command),
+    Doctor(commands::doctor::Arguments),
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    dispatch(cli.command, &Output { json: cli.json }).unwrap_or_else(|error| match error.kind {
+    dispatch(Cli::parse()).unwrap_or_else(|error| match error.kind {
         // Whoever was reading has stopped, as `head` does.
         ErrorKind::Closed => ExitCode::SUCCESS,
         kind => {
@@ -54,12 +61,15 @@ fn main() -> ExitCode {
     })
 }
 
-fn dispatch(command: Command, output: &Output) -> Result<ExitCode> {
-    let registry = Registry::builtin()?;
+fn dispatch(Cli { json, trust, verbose, command }: Cli) -> Result<ExitCode> {
+    let (mut registry, output) = (Registry::new(Home::find()?)?, &Output { json });
+    (registry.trusted, registry.verbose) = (trust, verbose);
     match command {
         Command::Run(arguments) => arguments.execute(&registry, output),
         Command::Simulate(arguments) => arguments.execute(&registry, output),
         Command::Verify(arguments) => arguments.execute(&registry, output),
+        Command::Problem(arguments) => arguments.execute(&registry, output),
+        Command::Doctor(arguments) => arguments.execute(output),
         Command::Plugin(command) => command.execute(&registry, output),
     }
 }

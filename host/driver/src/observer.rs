@@ -84,7 +84,7 @@ impl<'a> Observer<'a> {
         let (clip, film) = (film.clip(), RefCell::new(film));
         let projector = |call| match call {
             Call::Frames(range) => film.borrow_mut().frames(range).map(Into::into),
-            _ => Err(Call::out_of_place()),
+            call => Err(call.refusal()),
         };
         sensor.call(Call::Sense(View::Frames(clip)), &projector)
     }

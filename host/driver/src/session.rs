@@ -4,15 +4,16 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use sealab_episode::{Effect, Entry, Episode, Exam, Input, Reveal, TestTruth, World};
+use sealab_episode::{Attempt, Effect, Entry, Episode, Exam, Input, Reveal, TestTruth, World};
 use sealab_ledger::Writer;
-use sealab_registry::Capability;
-use sealab_sdk::protocol::{Call, Reply};
+use sealab_registry::{Capability, fresh_secret};
+use sealab_sdk::protocol::{Call, Host, Reply};
 use sealab_sdk::{Batch, Error, ErrorKind, Measurement, Result, Seed, Trial, TrueForm, law};
 
 use crate::compute::Meter;
 use crate::observer::Observer;
-use crate::{Report, Setup, fresh_secret};
+use crate::setup::dated_name;
+use crate::{Report, Setup};
 
 /// Follows an episode, and can stop it.
 pub trait Watcher {
@@ -40,20 +41,35 @@ pub struct Session<'a> {
     ledger: Result<Writer>,
 }
 
+/// A session as the host of a scientist.
+struct Seat<'a>(RefCell<Session<'a>>);
+
 /// Plays one episode with a fresh copy of the setup's scientist.
 pub fn play(setup: &Setup, seed: u64, watcher: &dyn Watcher) -> Result<Report> {
-    let session = RefCell::new(Session::open(setup, seed, watcher)?);
-    // The scientist has been told nothing yet, so a failure to start is not its answer.
-    let ending = match setup.scientist.start() {
-        Err(error) => Input::Fault(setup.scientist.blame(error).message),
-        Ok(mut scientist) => {
-            match scientist.call(Call::Investigate, &|call| session.borrow_mut().call(call)) {
-                Ok(_) => Input::Forfeit("the scientist stopped without a seal".into()),
-                Err(error) => Input::Forfeit(setup.scientist.blame(error).message),
-            }
-        }
+    let scientist = setup.scientist.take();
+    let seat = Seat(RefCell::new(Session::open(setup, seed, watcher)?));
+    let ending = match scientist.map(|mut scientist| scientist.call(Call::Investigate, &seat)) {
+        // The scientist has been told nothing yet, so a failure to start is not its answer.
+        Err(error) => Input::Fault(error.message),
+        Ok(Ok(_)) => Input::Forfeit("the scientist stopped without a seal".into()),
+        Ok(Err(error)) => Input::Forfeit(setup.scientist.blame(error).message),
     };
-    session.into_inner().finish(ending)
+    seat.0.into_inner().finish(ending)
+}
+
+impl Host for Seat<'_> {
+    fn call(&self, call: Call) -> Result<Reply> {
+        self.0.borrow_mut().call(call)
+    }
+
+    fn keep_waiting(&self) -> Result<()> {
+        let session = self.0.borrow();
+        if session.episode.is_over() || session.interruption().is_some() {
+            Err(Episode::over())
+        } else {
+            Ok(())
+        }
+    }
 }
 
 impl<'a> Session<'a> {
@@ -70,12 +86,7 @@ impl<'a> Session<'a> {
         let salt = fresh_secret()?;
         let opening = setup.opening(world.commitment(&salt));
         // The name holds nothing from which the world could be found.
-        let name = format!(
-            "{}-{}-{}.jsonl",
-            blueprint.name,
-            jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"),
-            &opening.commitment[..12]
-        );
+        let name = dated_name(&blueprint.name, &opening.commitment) + ".jsonl";
         let mut session = Self {
             episode: Episode::new(opening.brief.clone(), exam.questions),
             truth: exam.truth,
@@ -106,6 +117,12 @@ impl<'a> Session<'a> {
             Call::Experiment(experiment) => self.drive(Input::Experiment(experiment)),
             Call::Questions => self.drive(Input::Questions),
             Call::Seal(seal) => self.drive(Input::Seal(seal)),
+            Call::Unreadable { ref method, .. } if method == "experiment" => {
+                self.drive(Input::Malformed(Attempt::Experiment, call.refusal()))
+            }
+            Call::Unreadable { ref method, .. } if method == "seal" => {
+                self.drive(Input::Malformed(Attempt::Seal, call.refusal()))
+            }
             Call::TrueForm => self.true_form().map(Reply::from),
             Call::SimulateTrueForm(batch) => self.simulate_true_form(&batch),
             call => self.compute(call).or_else(|error| match error.kind {
@@ -157,7 +174,7 @@ impl<'a> Session<'a> {
                 law::fit(&|batch: &Batch| self.meter.simulate(&law, batch), &data, &unknowns, loss)
                     .map(Reply::from)
             }
-            _ => Err(Call::out_of_place()),
+            call => Err(call.refusal()),
         }
     }
 

@@ -66,13 +66,20 @@ impl Setup {
     }
 }
 
-fn identity(plugin: &Plugin) -> Identity {
+pub(crate) fn identity(plugin: &Plugin) -> Identity {
     let manifest = &plugin.package.manifest;
     Identity {
         name: manifest.name.clone(),
         version: manifest.version.clone(),
         digest: plugin.package.digest.clone(),
         options: plugin.options.clone(),
+        transport: plugin.package.transport().name().into(),
+        confined: plugin.is_confined(),
         stand_in: manifest.stand_in,
     }
+}
+
+/// A new name for what `plugin` is about to record, from a label that is unique and no secret.
+pub(crate) fn dated_name(plugin: &str, unique: &str) -> String {
+    format!("{plugin}-{}-{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), &unique[..12])
 }

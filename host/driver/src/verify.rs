@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use sealab_episode::{Effect, Entry, Episode, Exam, Grade, Input, Opening, Reveal};
-use sealab_registry::{Kind, Package, Plugin, Registry, digest_of_text};
+use sealab_ledger::{Chain, first_kind, read_text};
+use sealab_registry::{Kind, Package, Plugin, Registry, Transport, digest_of_text};
 use sealab_sdk::{Error, Experiment, FRAME_RATE, Question, Result, Trial};
 
 use crate::LoadedUniverse;
@@ -14,15 +15,32 @@ use crate::LoadedUniverse;
 pub struct Verified {
     pub head: String,
     pub entries: usize,
-    /// A fault has none.
-    pub grade: Option<Grade>,
-    /// False if the universe is code that is not installed, so the stored truth was believed.
-    pub truth_recomputed: bool,
+    pub subject: Subject,
+}
+
+/// What a ledger turned out to record.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    Episode {
+        grade: Grade,
+        /// False if the universe is code that is not installed, so the stored truth was believed.
+        truth_recomputed: bool,
+    },
+    /// A run of a problem, whose findings are its own and are not recomputed.
+    Problem,
+    Fault,
 }
 
 /// An error says what is wrong with the ledger.
 pub fn verify(path: &Path, registry: &Registry) -> Result<Verified> {
-    let chain = sealab_ledger::read::<Entry>(path)?;
+    let text = read_text(path)?;
+    match first_kind(&text).as_deref() {
+        Some("problem") => crate::inquiry::verify(Chain::parse(&text)?),
+        _ => verify_episode(Chain::parse(&text)?, registry),
+    }
+}
+
+fn verify_episode(chain: Chain<Entry>, registry: &Registry) -> Result<Verified> {
     let entries = &chain.entries[..];
     let Entry::Open(opening) = &entries[0] else {
         return Err(Error::failed(format!(
@@ -49,12 +67,11 @@ pub fn verify(path: &Path, registry: &Registry) -> Result<Verified> {
     let grade = entries
         .iter()
         .find_map(|entry| if let Entry::Grade(grade) = entry { Some(grade.clone()) } else { None });
-    Ok(Verified {
-        entries: entries.len(),
+    let subject = grade.map_or(Subject::Fault, |grade| Subject::Episode {
         grade,
         truth_recomputed: universe.is_some(),
-        head: chain.head,
-    })
+    });
+    Ok(Verified { entries: entries.len(), subject, head: chain.head })
 }
 
 /// The very universe that the opening names, from the reveal or from those installed.
@@ -76,18 +93,15 @@ fn revealed_universe(
             ));
         }
         Some(text) => Some(Package::universe_file("the revealed universe", text.clone())?),
-        // Only a universe file has no version, and leaving its text out must not skip a check.
-        None if named.version.is_empty() => {
+        None if named.transport == Transport::File.name() => {
             return Err(Error::failed("the reveal lacks the text of the universe file"));
         }
         None => registry
-            .packages()
-            .iter()
-            .find(|known| known.manifest.kind == Kind::Universe && known.digest == named.digest)
-            .cloned(),
+            .with_digest(&named.digest)?
+            .filter(|package| package.manifest.kind == Kind::Universe),
     };
     package
-        .map(|package| LoadedUniverse::new(Plugin::open(package, named.options.clone())?))
+        .map(|package| LoadedUniverse::new(Plugin::open(package, named.options.clone(), registry)?))
         .transpose()
 }
 

@@ -53,6 +53,10 @@ pub struct Identity {
     pub version: String,
     pub digest: String,
     pub options: BTreeMap<String, String>,
+    /// `builtin`, `file`, `native`, `wasm` or `process`.
+    pub transport: String,
+    /// Whether it was kept from the host's files and memory. Otherwise it was trusted.
+    pub confined: bool,
     pub stand_in: bool,
 }
 

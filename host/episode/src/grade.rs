@@ -1,10 +1,10 @@
 //! The grade: numbers alone, from the brief, the seal and the truth.
 
-use sealab_sdk::{Answer, Brief, Column, Question, Values};
+use sealab_sdk::{Answer, Brief, Column, Prediction, Question, Values};
 use serde::{Deserialize, Serialize};
 
 use crate::TestTruth;
-use crate::seal::{Answers, points};
+use crate::seal::Answers;
 
 const MAX_ERROR: f64 = 1.0;
 const MAX_INTERVAL_SCORE: f64 = 10.0;
@@ -88,8 +88,10 @@ impl Grade {
             row.distance(|name, probe| row.truth[name].rest - row.truth[name].probes[probe])
         }));
 
-        let by_law: Option<Vec<Answer>> =
-            answers.by_law.as_ref().map(|runs| runs.iter().map(points).collect());
+        let by_law: Option<Vec<Answer>> = answers
+            .by_law
+            .as_ref()
+            .map(|runs| runs.iter().cloned().map(Prediction::points).collect());
         let consistency = |law: &Vec<Answer>| {
             mean(rows.iter().map(|row| {
                 row.distance(|name, probe| {

@@ -1,7 +1,7 @@
 //! Checks a seal against the questions, and runs its law.
 
 use sealab_sdk::{
-    Answer, Batch, Brief, Column, Error, Model, Question, Result, Seal, Series, Values,
+    Answer, Batch, Brief, Column, Error, Model, Prediction, Question, Result, Seal, Series, Values,
 };
 
 const MAX_EXPLANATION_BYTES: usize = 20_000;
@@ -57,7 +57,7 @@ impl Answers {
                     ))
                     .hint("mend the law, or seal a forecast with it"));
                 }
-                runs.iter().map(points).collect()
+                runs.iter().cloned().map(Prediction::points).collect()
             }
             (None, None) => return Err(Error::invalid("a seal needs a law, a forecast or both")),
         };
@@ -74,10 +74,6 @@ impl Answers {
         }
         Ok(Self { forecast, by_law, constants: seal.constants.clone() })
     }
-}
-
-pub(crate) fn points(run: &Series) -> Answer {
-    run.iter().map(|(name, column)| (name.clone(), column.clone().into())).collect()
 }
 
 fn check_answer(answer: &Answer, question: &Question, brief: &Brief) -> Result<()> {

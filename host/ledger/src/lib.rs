@@ -8,11 +8,13 @@ mod write;
 
 use sha2::{Digest, Sha256};
 
-pub use read::{Chain, MAX_BYTES, read};
+pub use read::{Chain, first_kind, read_text};
 pub use write::Writer;
 
 /// The version of the format, which every line carries.
 pub const VERSION: u32 = 1;
+/// The largest ledger, in bytes.
+pub const MAX_BYTES: u64 = 256 << 20;
 /// What the first line has for `prev`.
 const GENESIS: &str = "0000000000000000000000000000000000000000000000000000000000000000";
 const HASH_KEY: &str = ",\"hash\":\"";

@@ -8,10 +8,7 @@ use sealab_sdk::{Error, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::{GENESIS, HASH_KEY, VERSION, hash};
-
-/// The largest ledger that is read.
-pub const MAX_BYTES: u64 = 256 << 20;
+use crate::{GENESIS, HASH_KEY, MAX_BYTES, VERSION, hash};
 
 /// The entries of an unbroken chain. Whether they are all there is for the caller to judge.
 #[derive(Debug)]
@@ -28,7 +25,12 @@ struct Link {
     prev: String,
 }
 
-pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Chain<T>> {
+#[derive(Deserialize)]
+struct Kinded {
+    kind: String,
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
     let mut text = String::new();
     let length = File::open(path).and_then(|file| match file.metadata()?.len() {
         length if length > MAX_BYTES => Ok(length),
@@ -39,14 +41,23 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Chain<T>> {
             "it is larger than a ledger may be, which is {MAX_BYTES} bytes"
         )));
     }
-    Chain::parse(&text)
+    Ok(text)
+}
+
+/// The kind of the first entry, which tells what a ledger is a ledger of.
+pub fn first_kind(text: &str) -> Option<String> {
+    serde_json::from_str(lines(text).next()?).ok().map(|first: Kinded| first.kind)
+}
+
+/// A byte-order mark and Windows line ends, which copying can add, are no part of any entry.
+fn lines(text: &str) -> std::str::Lines<'_> {
+    text.trim_start_matches('\u{feff}').lines()
 }
 
 impl<T: DeserializeOwned> Chain<T> {
-    /// A byte-order mark and Windows line ends, which copying can add, are no part of any entry.
     pub fn parse(text: &str) -> Result<Self> {
         let mut chain = Self { entries: Vec::new(), head: GENESIS.into() };
-        for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
+        for (index, line) in lines(text).enumerate() {
             chain
                 .push(index, line)
                 .map_err(|problem| Error::failed(format!("line {} {problem}", index + 1)))?;

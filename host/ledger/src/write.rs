@@ -8,12 +8,13 @@ use jiff::Timestamp;
 use sealab_sdk::{Error, Result};
 use serde::Serialize;
 
-use crate::{GENESIS, HASH_KEY, VERSION, hash};
+use crate::{GENESIS, HASH_KEY, MAX_BYTES, VERSION, hash};
 
 pub struct Writer {
     file: File,
     path: PathBuf,
     entries: usize,
+    bytes: u64,
     head: String,
 }
 
@@ -36,6 +37,7 @@ impl Writer {
             file: file.map_err(|cause| failure(&path, cause))?,
             path,
             entries: 0,
+            bytes: 0,
             head: GENESIS.into(),
         })
     }
@@ -54,6 +56,10 @@ impl Writer {
         text.pop();
         let head = hash(&text);
         text.extend([HASH_KEY, &head, "\"}\n"]);
+        self.bytes += text.len() as u64;
+        if self.bytes > MAX_BYTES {
+            return Err(failure(&self.path, format!("a ledger has at most {MAX_BYTES} bytes")));
+        }
         self.file.write_all(text.as_bytes()).map_err(|cause| failure(&self.path, cause))?;
         (self.entries, self.head) = (self.entries + 1, head);
         Ok(())

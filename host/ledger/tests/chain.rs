@@ -3,7 +3,7 @@ use std::fs;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
-use sealab_ledger::{Chain, Writer, read};
+use sealab_ledger::{Chain, Writer, read_text};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -13,7 +13,10 @@ fn written(payloads: &[Value]) -> String {
     for payload in payloads {
         writer.append(&json!({"kind": "note", "payload": payload})).unwrap();
     }
-    assert_eq!(read::<Value>(writer.path()).unwrap().head, writer.head());
+    assert_eq!(
+        Chain::<Value>::parse(&read_text(writer.path()).unwrap()).unwrap().head,
+        writer.head()
+    );
     fs::read_to_string(writer.path()).unwrap()
 }
 

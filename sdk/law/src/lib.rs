@@ -26,18 +26,25 @@
 //! # Ok::<(), sealab_law::Error>(())
 //! ```
 
+mod column;
 mod compile;
 mod error;
+// argmin needs JavaScript under WebAssembly, where a plugin asks its lab to fit instead.
+#[cfg(not(target_family = "wasm"))]
 mod fit;
+mod fit_types;
 mod model;
 mod op;
 mod run;
 mod source;
 mod syntax;
 
+pub use column::Column;
 pub use compile::{DEFAULT_TICK_RATE, Law, MAX_NAMES, Spec};
 pub use error::{Error, ErrorKind, Result, did_you_mean, listed};
-pub use fit::{Dataset, Estimate, Fit, Loss, MAX_UNKNOWNS, Unknown, fit};
-pub use model::{Batch, Column, Model, Runs, Series, Trial, Values};
+#[cfg(not(target_family = "wasm"))]
+pub use fit::{Estimate, MAX_UNKNOWNS, fit};
+pub use fit_types::{Dataset, Fit, Loss, Unknown};
+pub use model::{Batch, Model, Runs, Series, Trial, Values};
 pub use source::{MAX_SOURCE_BYTES, Source};
 pub use syntax::is_name;

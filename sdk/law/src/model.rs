@@ -1,11 +1,10 @@
 //! Anything that predicts observables from constants and controls, a batch at a time.
 
 use std::collections::BTreeMap;
-use std::ops::{Deref, DerefMut};
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Column, Error, Result};
 
 /// Numbers by name: controls or constants.
 pub type Values = BTreeMap<String, f64>;
@@ -15,10 +14,6 @@ pub type Series = BTreeMap<String, Column>;
 
 /// What a [`Batch`] gives: `runs[c][t]` is trial `t` under the constants `c`.
 pub type Runs = Vec<Vec<Series>>;
-
-/// Numbers in which NaN marks a gap. JSON spells a gap `null`.
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Column(pub Vec<f64>);
 
 /// One use of an apparatus: how it is set, and when it is read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -63,6 +58,23 @@ impl Batch {
     pub fn run_each(&self, run: impl Fn(&Values, &Trial) -> Result<Series>) -> Result<Runs> {
         let under = |constants| self.trials.iter().map(|trial| run(constants, trial)).collect();
         self.constants.iter().map(under).collect()
+    }
+
+    /// As [`run_each`](Self::run_each), for a model that runs in time. `run` gets the constants,
+    /// the controls and the times, and gives a column for each observed name.
+    pub fn run_timed<C: IntoIterator<Item = (impl Into<String>, Vec<f64>)>>(
+        &self,
+        run: impl Fn(&Values, &Values, &[f64]) -> C,
+    ) -> Result<Runs> {
+        self.run_each(|constants, trial| match trial {
+            Trial::Timed { controls, times } => Ok(run(constants, controls, times)
+                .into_iter()
+                .map(|(name, column)| (name.into(), column.into()))
+                .collect()),
+            Trial::Static { .. } => {
+                Err(Error::invalid("this model runs in time, but these readings have none"))
+            }
+        })
     }
 
     /// Checks that `runs` answers this batch, with a full column for each of `names`.
@@ -124,76 +136,5 @@ impl Trial {
             }
         }
         Ok(())
-    }
-}
-
-impl Column {
-    /// A column that is all gaps.
-    pub fn gaps(rows: usize) -> Self {
-        Self(vec![f64::NAN; rows])
-    }
-
-    pub fn select(&self, rows: &[usize]) -> Self {
-        rows.iter().map(|&row| self[row]).collect()
-    }
-
-    /// The values that are not gaps.
-    pub fn present(&self) -> impl Iterator<Item = f64> + '_ {
-        self.iter().copied().filter(|value| value.is_finite())
-    }
-
-    pub fn is_complete(&self) -> bool {
-        self.iter().all(|value| value.is_finite())
-    }
-
-    /// The largest value less the smallest, or 0 when there is none.
-    pub fn span(&self) -> f64 {
-        let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
-        for value in self.present() {
-            (low, high) =
-                (if value < low { value } else { low }, if value > high { value } else { high });
-        }
-        (high - low).max(0.0)
-    }
-}
-
-/// Gaps equal one another, so that equal readings compare equal.
-impl PartialEq for Column {
-    fn eq(&self, other: &Self) -> bool {
-        let same = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());
-        self.len() == other.len() && self.iter().zip(other.iter()).all(same)
-    }
-}
-
-impl<'de> Deserialize<'de> for Column {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let values = Vec::<Option<f64>>::deserialize(deserializer)?;
-        Ok(values.into_iter().map(|value| value.unwrap_or(f64::NAN)).collect())
-    }
-}
-
-impl Deref for Column {
-    type Target = Vec<f64>;
-
-    fn deref(&self) -> &Vec<f64> {
-        &self.0
-    }
-}
-
-impl DerefMut for Column {
-    fn deref_mut(&mut self) -> &mut Vec<f64> {
-        &mut self.0
-    }
-}
-
-impl From<Vec<f64>> for Column {
-    fn from(values: Vec<f64>) -> Self {
-        Self(values)
-    }
-}
-
-impl FromIterator<f64> for Column {
-    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
-        Self(values.into_iter().collect())
     }
 }

@@ -2,6 +2,9 @@
 
 /// Makes this crate a plugin of one kind, given a function from [`Options`](crate::Options)
 /// to a `Result` of the plugin. The crate has a `plugin.toml` beside its `Cargo.toml`.
+///
+/// Linked into the host, the crate is a built-in. Built as a `cdylib`, it is a native library, or
+/// for `wasm32-unknown-unknown` a WebAssembly plugin.
 #[macro_export]
 macro_rules! export {
     ($kind:ident, $open:expr) => {

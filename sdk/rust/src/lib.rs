@@ -1,23 +1,31 @@
 //! All that the author of a sealab plugin needs: one trait for each kind, and [`export!`].
 
 mod brief;
+#[cfg(not(target_family = "wasm"))]
+mod conformance;
 mod export;
 mod options;
 mod plugin;
+mod problem;
 pub mod protocol;
 mod random;
 mod scene;
 mod scientist;
 mod sensor;
 mod toml_text;
+#[doc(hidden)]
+pub mod transport;
 mod universe;
 
 pub use brief::{Brief, Control, Experiment, Limits};
+#[cfg(not(target_family = "wasm"))]
+pub use conformance::assert_conforms;
 #[doc(hidden)]
 pub use export::internal;
 pub use libm;
 pub use options::Options;
 pub use plugin::{Constructor, Plugin};
+pub use problem::{EpisodePlan, Findings, Note, Notebook, Problem, Score, Table, Value, json};
 pub use random::{Random, Seed};
 pub use scene::{
     Anchor, Body, Colour, Coordinate, FRAME_HEIGHT, FRAME_RATE, FRAME_WIDTH, Look, Rail, Scene,
@@ -33,4 +41,4 @@ pub use sensor::{
     View,
 };
 pub use toml_text::{MAX_FILE_BYTES, read_toml};
-pub use universe::{Blueprint, Form, TestPlan, Universe, UniverseFile};
+pub use universe::{Blueprint, Form, TestPlan, Universe, UniverseFile, is_plain_name};

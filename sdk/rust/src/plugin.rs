@@ -1,10 +1,9 @@
 //! An opened plugin, and the one place where calls become methods.
 
-use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::protocol::{Call, Host, Reply};
-use crate::{Error, Lab, Options, Result, Scientist, Sensor, Universe};
+use crate::{Error, Lab, Notebook, Options, Problem, Result, Scientist, Sensor, Universe};
 
 /// Makes a plugin from its options. [`export!`](crate::export) writes one.
 pub type Constructor = fn(&mut Options) -> Result<Plugin>;
@@ -14,34 +13,41 @@ pub enum Plugin {
     Universe(Box<dyn Universe>),
     Sensor(Box<dyn Sensor>),
     Scientist(Box<dyn Scientist>),
+    Problem(Box<dyn Problem>),
 }
 
 impl Plugin {
-    /// Refuses options that the constructor does not take.
-    pub fn open(
-        constructor: impl FnOnce(&mut Options) -> Result<Self>,
-        options: BTreeMap<String, String>,
-    ) -> Result<Self> {
-        let mut options = Options::new(options);
-        let plugin = contain_panic(|| constructor(&mut options))?;
-        options.finish().map(|()| plugin)
-    }
-
-    /// Serves one call. A panic comes back as an error.
-    pub fn serve(&mut self, call: Call, mut host: &dyn Host) -> Result<Reply> {
-        contain_panic(|| match (self, call) {
-            (Self::Universe(universe), Call::Describe) => universe.describe().map(Reply::from),
-            (Self::Universe(universe), Call::Run { form, batch }) => {
+    /// Serves one call to an instance, whose first call opens it. A panic comes back as an error.
+    #[doc(hidden)]
+    pub fn serve(
+        instance: &mut Option<Self>,
+        construct: impl FnOnce(&str, &mut Options) -> Result<Self>,
+        call: Call,
+        mut host: &dyn Host,
+    ) -> Result<Reply> {
+        contain_panic(|| match (instance.as_mut(), call) {
+            (None, Call::Open { name, options }) => {
+                let mut options = Options::new(options);
+                *instance = Some(construct(&name, &mut options)?);
+                options.finish().map(|()| Reply::Done)
+            }
+            (Some(Self::Universe(universe)), Call::Describe) => {
+                universe.describe().map(Reply::from)
+            }
+            (Some(Self::Universe(universe)), Call::Run { form, batch }) => {
                 universe.simulate(&form, &batch).map(Reply::from)
             }
-            (Self::Sensor(sensor), Call::Describe) => sensor.describe().map(Reply::from),
-            (Self::Sensor(sensor), Call::Sense(view)) => {
+            (Some(Self::Sensor(sensor)), Call::Describe) => sensor.describe().map(Reply::from),
+            (Some(Self::Sensor(sensor)), Call::Sense(view)) => {
                 sensor.sense(view, &mut host).map(Reply::from)
             }
-            (Self::Scientist(scientist), Call::Investigate) => {
+            (Some(Self::Scientist(scientist)), Call::Investigate) => {
                 scientist.investigate(&Lab(host)).map(|()| Reply::Done)
             }
-            _ => Err(Call::out_of_place()),
+            (Some(Self::Problem(problem)), Call::Solve { arguments }) => {
+                problem.solve(&arguments, &Notebook(host)).map(Reply::from)
+            }
+            (_, call) => Err(call.refusal()),
         })
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::law::{Dataset, Fit, Loss, Unknown};
 use crate::protocol::{Call, Host};
-use crate::{Batch, Brief, Column, Experiment, Readings, Result, Runs, Trial, Values};
+use crate::{Batch, Brief, Column, Experiment, Readings, Result, Runs, Series, Trial, Values};
 
 /// Studies one world and seals what it has found. Each episode gets a new one.
 pub trait Scientist: Send {
@@ -162,8 +162,23 @@ impl Seal {
         Self { law: Some(theory.law), start, constants, ..Self::default() }
     }
 
+    /// Seals a run for each question as a forecast without intervals.
+    pub fn of_points(runs: Vec<Series>) -> Self {
+        Self {
+            forecast: Some(runs.into_iter().map(Prediction::points).collect()),
+            ..Self::default()
+        }
+    }
+
     pub fn theory(&self) -> Option<Theory> {
         Some(Theory { law: self.law.clone()?, start: self.start.clone().unwrap_or_default() })
+    }
+}
+
+impl Prediction {
+    /// A run as an answer without intervals.
+    pub fn points(run: Series) -> Answer {
+        run.into_iter().map(|(name, column)| (name, column.into())).collect()
     }
 }
 

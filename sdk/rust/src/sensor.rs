@@ -93,6 +93,10 @@ pub struct Frame {
 pub struct Plane {
     pub name: String,
     pub channels: usize,
+    #[serde(
+        serialize_with = "bytes_or_their_count",
+        deserialize_with = "serde_bytes::deserialize"
+    )]
     pub data: Vec<u8>,
 }
 
@@ -168,5 +172,17 @@ impl Footage for Vec<Frame> {
 impl From<Series> for Sensed {
     fn from(values: Series) -> Self {
         Self::Readings(Readings { values, ..Readings::default() })
+    }
+}
+
+/// JSON gives only the count, and the bytes follow the line.
+fn bytes_or_their_count<S: serde::Serializer>(
+    data: &[u8],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    if serializer.is_human_readable() {
+        data.len().serialize(serializer)
+    } else {
+        serializer.serialize_bytes(data)
     }
 }

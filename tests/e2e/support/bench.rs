@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::fmt::Debug;
 use std::path::PathBuf;
 
-use sealab_driver::{LoadedUniverse, Report, Session, Setup, Verified, play, verify};
-use sealab_episode::{Entry, Input, World};
+use sealab_driver::{LoadedUniverse, Report, Session, Setup, Subject, Verified, play, verify};
+use sealab_episode::{Entry, Grade, Input, World};
 use sealab_ledger::Writer;
-use sealab_registry::{Kind, Registry};
+use sealab_registry::{Home, Kind, Registry};
 use sealab_sdk::{Answer, Batch, ErrorKind, Lab, Model, Prediction, Result, Seal, Values};
 use tempfile::TempDir;
 
@@ -22,7 +22,7 @@ impl Bench {
     }
 
     pub fn with_scientist(universe: &str, sensor: &str, scientist: &str) -> Self {
-        let (registry, folder) = (Registry::builtin().unwrap(), TempDir::new().unwrap());
+        let (registry, folder) = (registry(), TempDir::new().unwrap());
         let open = |kind, name| registry.open(kind, name).unwrap();
         let universe = LoadedUniverse::new(open(Kind::Universe, universe)).unwrap();
         let (sensor, scientist) = (open(Kind::Sensor, sensor), open(Kind::Scientist, scientist));
@@ -70,11 +70,7 @@ impl Bench {
             questions.into_iter().map(|question| question.trial).collect(),
         );
         let runs = self.setup.universe.model(&world.form).simulate(&batch).unwrap().remove(0);
-        runs.into_iter()
-            .map(|run| {
-                run.into_iter().map(|(name, column)| (name, Prediction::from(column))).collect()
-            })
-            .collect()
+        runs.into_iter().map(Prediction::points).collect()
     }
 
     pub fn scratch(&self) -> PathBuf {
@@ -83,17 +79,27 @@ impl Bench {
 
     /// However an episode went, its ledger verifies.
     fn checked(&self, report: Report) -> Report {
-        let verified = verify(&report.ledger, &Registry::builtin().unwrap()).unwrap();
-        assert_eq!((verified.grade.as_ref(), &verified.head), (report.grade(), &report.head));
+        let verified = verify(&report.ledger, &registry()).unwrap();
+        let subject =
+            |grade: &Grade| Subject::Episode { grade: grade.clone(), truth_recomputed: true };
+        assert_eq!(
+            (verified.subject, &verified.head),
+            (report.grade().map_or(Subject::Fault, subject), &report.head)
+        );
         report
     }
+}
+
+/// The built-in plugins, with a home in which nothing is installed.
+pub fn registry() -> Registry {
+    Registry::new(Home::at(std::path::Path::new(env!("CARGO_TARGET_TMPDIR")))).unwrap()
 }
 
 /// Writes entries with a perfect chain, as a forger would, and verifies them.
 pub fn forge(bench: &Bench, entries: &[Entry]) -> Result<Verified> {
     let mut writer = Writer::create(bench.scratch()).unwrap();
     entries.iter().for_each(|entry| writer.append(entry).unwrap());
-    verify(writer.path(), &Registry::builtin().unwrap())
+    verify(writer.path(), &registry())
 }
 
 pub fn forecast_of(answers: Vec<Answer>) -> Seal {

@@ -4,7 +4,7 @@ mod shell;
 
 use std::path::{Path, PathBuf};
 
-pub use bench::{Bench, forecast_of, forge, refused, values};
+pub use bench::{Bench, forecast_of, forge, refused, registry, values};
 pub use shell::{Shell, mean};
 
 pub const UNIVERSES: [&str; 3] = ["orbit", "projectile", "tethered_block"];

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use sealab_driver::{Verified, verify};
+use sealab_driver::{Subject, Verified, verify};
 use sealab_episode::Outcome;
 use sealab_registry::Registry;
 use sealab_sdk::{Error, Result};
@@ -103,9 +103,14 @@ fn print(ledger: &Path, result: &Result<Verified>, output: &Output) -> Result<()
         ok: result.is_ok(),
         problem: result.as_ref().err().map(|error| error.message.as_str()),
         head: verified.map(|verified| verified.head.as_str()),
-        outcome: verified
-            .map(|verified| verified.grade.as_ref().map_or(Outcome::Fault, |grade| grade.outcome)),
-        truth_recomputed: verified.is_some_and(|verified| verified.truth_recomputed),
+        outcome: verified.and_then(|verified| match &verified.subject {
+            Subject::Episode { grade, .. } => Some(grade.outcome),
+            Subject::Fault => Some(Outcome::Fault),
+            Subject::Problem => None,
+        }),
+        truth_recomputed: verified.is_some_and(|verified| {
+            matches!(verified.subject, Subject::Episode { truth_recomputed: true, .. })
+        }),
     };
     let path = inert(ledger.display());
     output.result(&finding, || match result {
@@ -115,12 +120,16 @@ fn print(ledger: &Path, result: &Result<Verified>, output: &Output) -> Result<()
 }
 
 fn summary(verified: &Verified) -> String {
-    let Some(grade) = &verified.grade else { return "a fault, with nothing to grade".into() };
+    let (grade, truth_recomputed) = match &verified.subject {
+        Subject::Episode { grade, truth_recomputed } => (grade, *truth_recomputed),
+        Subject::Problem => return "a problem's findings; chain and order checked".into(),
+        Subject::Fault => return "a fault, with nothing to grade".into(),
+    };
     let score = match grade.outcome {
         Outcome::Forfeit => "a forfeit".into(),
         _ => format!("error {}", rounded(grade.error, 3)),
     };
-    match verified.truth_recomputed {
+    match truth_recomputed {
         true => format!("{score}; truth and grade recomputed"),
         false => {
             format!("{score}; regraded from the stored truth, as its universe is not installed")

@@ -26,8 +26,7 @@ impl Scientist for Reference {
         let data = data.collect::<Result<Vec<_>>>()?;
 
         let model = |batch: &Batch| lab.simulate_true_form(batch);
-        let unknown = |(name, range)| (name, Unknown { guess: None, range: Some(range) });
-        let unknowns = form.constants.into_iter().map(unknown).collect();
+        let unknowns = Unknown::within(&form.constants);
         let found = fit(&model, &data, &unknowns, Loss::Robust)?;
 
         let trials = lab.questions()?.into_iter().map(|question| question.trial).collect();
@@ -46,13 +45,22 @@ impl Scientist for Reference {
     }
 }
 
-fn interval(Estimate { value, stderr }: Estimate, reach: f64) -> Prediction {
-    // A run beside the fitted one may diverge, which leaves no standard error.
+fn interval(Estimate { mut value, mut stderr }: Estimate, reach: f64) -> Prediction {
+    // The fitted law may diverge on a test where the true one just does not. Any guess there
+    // scores better than a forfeit, so the last sound value stands, with a wide interval.
+    let (mut last, span) = (0.0, value.span());
+    for (value, stderr) in value.iter_mut().zip(stderr.iter_mut()) {
+        if !stderr.is_finite() {
+            *stderr = span;
+        }
+        last = if value.is_finite() { *value } else { last };
+        *value = last;
+    }
     let bound = |sign: f64| {
         value
             .iter()
             .zip(stderr.iter())
-            .map(|(value, sd)| value + sign * reach * sd.max(0.0))
+            .map(|(value, stderr)| value + sign * reach * stderr)
             .collect()
     };
     Prediction { low: Some(bound(-1.0)), high: Some(bound(1.0)), point: value }
@@ -68,6 +76,21 @@ sealab_sdk::export!(Scientist, Reference::open);
 
 #[cfg(test)]
 mod tests {
+    use super::{Estimate, interval};
+
+    #[test]
+    fn a_forecast_that_diverges_is_still_well_formed() {
+        let estimate = Estimate {
+            value: vec![1.0, 4.0, f64::NAN].into(),
+            stderr: vec![0.5, f64::NAN, f64::NAN].into(),
+        };
+        let prediction = interval(estimate, 2.0);
+        assert_eq!(
+            (prediction.point.0, prediction.high.unwrap().0),
+            (vec![1.0, 4.0, 4.0], vec![2.0, 10.0, 10.0])
+        );
+    }
+
     #[test]
     fn upper_decile_matches_the_tables() {
         for (degrees_of_freedom, tabled) in [(3, 1.638), (10, 1.372), (120, 1.289)] {

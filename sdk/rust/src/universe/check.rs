@@ -16,9 +16,7 @@ const MAX_SUBSTEPS: u32 = 256;
 impl Blueprint {
     /// Refuses a blueprint that cannot make a sound episode, naming the key at fault.
     pub fn check(&self) -> Result<()> {
-        let plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-        let named = (1..=64).contains(&self.name.len()) && self.name.chars().all(plain);
-        require(named, "name", "must be 1 to 64 letters, digits, `_` or `-`")?;
+        require(is_plain_name(&self.name), "name", "must be 1 to 64 letters, digits, `_` or `-`")?;
         require(
             (1..=MAX_SUBSTEPS).contains(&self.substeps),
             "substeps",
@@ -216,6 +214,12 @@ impl Blueprint {
         }
         Err(Error::unknown("observed name", name, &self.observe).within(format!("`{key}`")))
     }
+}
+
+/// Whether a plugin can have this name, which becomes part of file names.
+pub fn is_plain_name(name: &str) -> bool {
+    let plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    (1..=64).contains(&name.len()) && name.chars().all(plain) && !name.starts_with('-')
 }
 
 fn is_range([low, high]: [f64; 2]) -> bool {

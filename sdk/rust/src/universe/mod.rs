@@ -11,6 +11,7 @@ use crate::{
     Batch, Body, Brief, Control, Experiment, Limits, Result, Runs, Scene, Scenery, Theory, Values,
 };
 
+pub use check::is_plain_name;
 pub use file::UniverseFile;
 
 /// A family of worlds. Each world has one form, and a value for each of its constants.

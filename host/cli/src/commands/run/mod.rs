@@ -13,9 +13,8 @@ use sealab_camera::Level;
 use sealab_driver::{LoadedUniverse, Setup, verify};
 use sealab_episode::Outcome;
 use sealab_registry::{Kind, Registry};
-use sealab_sdk::{Error, Result};
+use sealab_sdk::{Error, Limits, Result};
 
-use crate::home;
 use crate::output::Output;
 
 /// Play sealed episodes, and grade them.
@@ -50,6 +49,9 @@ pub struct Arguments {
     /// Episodes at once [default: one for each core].
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// The time that the scientist has for each episode.
+    #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().time as u32, value_parser = clap::value_parser!(u32).range(1..))]
+    time_limit: u32,
     /// The folder for ledgers.
     #[arg(long, value_name = "DIR", default_value = "runs")]
     out: PathBuf,
@@ -89,9 +91,11 @@ impl Arguments {
         let usual = if universe.blueprint.bodies.is_empty() { "noisy_oracle" } else { "classical" };
         let sensor = registry.open(Kind::Sensor, self.sensor.as_deref().unwrap_or(usual))?;
         let scientist = registry.open(Kind::Scientist, &self.scientist)?;
-        let key = self.key.clone().map_or_else(home::key, |text| Ok(text.into_bytes()))?;
+        let key =
+            self.key.clone().map_or_else(|| registry.home.key(), |text| Ok(text.into_bytes()))?;
         let mut setup = Setup::new(universe, sensor, scientist, key, self.out.clone())?;
         (setup.camera, setup.form) = (self.camera, self.form.clone());
+        setup.limits.time = self.time_limit.into();
         Ok(setup)
     }
 }

@@ -40,9 +40,7 @@ pub fn row(report: &Report, with_heading: bool) -> String {
 
 /// A word for how the episode went, and the reason if it has one.
 pub fn verdict(report: &Report) -> String {
-    let reason = inert(
-        report.reason.as_deref().and_then(|reason| reason.lines().next()).unwrap_or_default(),
-    );
+    let reason = inert(report.reason.as_deref().unwrap_or_default()).replace('\n', "\n    ");
     match report.grade() {
         None => format!("{BAD}fault{BAD:#}: {reason}"),
         Some(grade) if grade.outcome == Outcome::Forfeit => {

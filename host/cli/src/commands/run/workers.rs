@@ -3,17 +3,11 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use indicatif::ProgressBar;
 use sealab_driver::{Report, Setup, Watcher, play};
-use sealab_episode::Entry;
 use sealab_sdk::{Error, Result};
 
-/// Set by Ctrl-C, or by an error that ends the run.
-static STOPPING: AtomicBool = AtomicBool::new(false);
-
-struct Progress(ProgressBar);
+use crate::progress::Progress;
 
 /// Reports that finished before an earlier seed did, and what to do with each in its turn.
 struct Queue<F> {
@@ -28,29 +22,21 @@ pub fn play_all(
     jobs: usize,
     deliver: impl FnMut(&Report) -> Result<()> + Send,
 ) -> Result<()> {
-    // The first Ctrl-C closes the open ledgers as faults, and a second stops at once.
-    let interrupt = || {
-        if STOPPING.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    };
-    ctrlc::set_handler(interrupt).map_err(|cause| Error::failed(cause.to_string()))?;
-
     let planned = (seeds.end() - seeds.start()).saturating_add(1);
-    let progress = Progress(crate::commands::progress_bar(planned));
+    let progress = Progress::start(planned)?;
     let queue = Mutex::new(Queue { next: *seeds.start(), waiting: BTreeMap::new(), deliver });
     let seeds = Mutex::new(seeds);
     let next_seed = || seeds.lock().ok()?.next().filter(|_| !progress.cancelled());
     let work = || {
         while let Some(seed) = next_seed() {
             let report = play(setup, seed, &progress)?;
-            progress.0.inc(1);
+            progress.bar.inc(1);
             let mut queue = queue.lock().map_err(|_| Error::failed("another worker panicked"))?;
-            progress.0.suspend(|| queue.add(report))?;
+            progress.bar.suspend(|| queue.add(report))?;
         }
         Ok(())
     };
-    let work_or_stop = || work().inspect_err(|_| STOPPING.store(true, Ordering::Relaxed));
+    let work_or_stop = || work().inspect_err(|_| progress.cancel());
     std::thread::scope(|scope| {
         let workers: Vec<_> =
             (0..planned.min(jobs as u64)).map(|_| scope.spawn(work_or_stop)).collect();
@@ -73,17 +59,5 @@ impl<F: FnMut(&Report) -> Result<()>> Queue<F> {
             (self.deliver)(&report)?;
         }
         Ok(())
-    }
-}
-
-impl Watcher for Progress {
-    fn recorded(&self, entry: &Entry) {
-        if self.0.length() == Some(1) {
-            self.0.set_message(format!("recorded: {}", entry.kind()));
-        }
-    }
-
-    fn cancelled(&self) -> bool {
-        STOPPING.load(Ordering::Relaxed)
     }
 }

@@ -1,5 +1,7 @@
 //! Every call between the host and a plugin, in either direction, and every reply.
 
+mod envelope;
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -7,14 +9,21 @@ use serde::{Deserialize, Serialize};
 
 use crate::law::{Dataset, Fit, Loss, Unknown};
 use crate::{
-    Batch, Blueprint, Brief, Error, Experiment, Footage, Frame, Measurement, Question, Result,
-    Runs, Seal, Sensed, SensorCard, Theory, TrueForm, View,
+    Batch, Blueprint, Brief, EpisodePlan, Error, Experiment, Findings, Footage, Frame, Measurement,
+    Note, Question, Result, Runs, Score, Seal, Sensed, SensorCard, Theory, TrueForm, View,
 };
+
+pub use envelope::{Encoding, INTERFACE_VERSION, MAX_ENVELOPE_BYTES, Message};
 
 /// A request. The host makes those of the first group, and plugins make the rest in return.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "method", content = "params", rename_all = "snake_case")]
 pub enum Call {
+    /// The first call of every instance.
+    Open {
+        name: String,
+        options: BTreeMap<String, String>,
+    },
     Describe,
     Run {
         form: String,
@@ -22,6 +31,9 @@ pub enum Call {
     },
     Sense(View),
     Investigate,
+    Solve {
+        arguments: Vec<String>,
+    },
 
     Frames(Range<usize>),
     Brief,
@@ -42,6 +54,16 @@ pub enum Call {
     Seal(Seal),
     TrueForm,
     SimulateTrueForm(Batch),
+    Predict(Note),
+    Record(Note),
+    Play(EpisodePlan),
+
+    /// Stands for a call whose parameters could not be read.
+    #[serde(skip_deserializing)]
+    Unreadable {
+        method: String,
+        reason: String,
+    },
 }
 
 /// Declares [`Reply`] with a conversion to and from each payload.
@@ -85,11 +107,18 @@ replies! {
     Questions(Vec<Question>),
     Fit(Fit),
     TrueForm(TrueForm),
+    Score(Score),
+    Findings(Findings),
 }
 
 /// Answers a plugin's calls while it serves one of the host's.
 pub trait Host {
     fn call(&self, call: Call) -> Result<Reply>;
+
+    /// Asked often while the plugin works. An error is the reason to stop it.
+    fn keep_waiting(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The host of a call that allows none in return.
@@ -102,8 +131,8 @@ impl<F: Fn(Call) -> Result<Reply>> Host for F {
 }
 
 impl Host for NoHost {
-    fn call(&self, _: Call) -> Result<Reply> {
-        Err(Call::out_of_place())
+    fn call(&self, call: Call) -> Result<Reply> {
+        Err(call.refusal())
     }
 }
 
@@ -115,7 +144,13 @@ impl Footage for &dyn Host {
 
 impl Call {
     /// The error for a call that its receiver does not serve.
-    pub fn out_of_place() -> Error {
-        Error::invalid("that call is not served here")
+    pub fn refusal(&self) -> Error {
+        match self {
+            Self::Unreadable { method, reason } => {
+                Error::invalid(format!("bad call of `{method}`: {reason}"))
+            }
+            _ => Error::invalid("that call is not served here")
+                .hint("check that the `kind` in plugin.toml is the kind that the plugin's code is"),
+        }
     }
 }

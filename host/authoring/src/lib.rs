@@ -1,0 +1,7 @@
+//! For plugin authors: `plugin new` and `plugin check`.
+
+mod conformance;
+mod scaffold;
+
+pub use conformance::{Check, check};
+pub use scaffold::{Language, Scaffold, scaffold};

@@ -1,0 +1,68 @@
+//! Finds the library of a plugin that is written in Rust.
+
+use std::env::consts::{DLL_EXTENSION, DLL_PREFIX};
+use std::path::{Path, PathBuf};
+
+use sealab_sdk::{Error, Result, read_toml};
+use serde::Deserialize;
+
+use super::read_text;
+use crate::tool::at;
+
+/// A plugin that is shipped built is `plugin.wasm` or `plugin.so`, beside its manifest.
+pub(crate) const ARTEFACT_STEM: &str = "plugin";
+
+#[derive(Deserialize)]
+struct CargoManifest {
+    package: Named,
+    lib: Option<Named>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: Option<String>,
+}
+
+/// Of the libraries shipped in `folder` and those that cargo has built from it, the newest.
+pub(crate) fn find_artefact(folder: &Path) -> Result<PathBuf> {
+    let absolute = folder.canonicalize().map_err(at(folder))?;
+    let mut candidates = Vec::from(
+        [DLL_EXTENSION, "wasm"].map(|ending| absolute.join(ARTEFACT_STEM).with_extension(ending)),
+    );
+    let cargo = folder.join("Cargo.toml");
+    if cargo.exists() {
+        let CargoManifest { package, lib } =
+            read_toml(&cargo.display().to_string(), &read_text(&cargo)?)?;
+        let name = lib
+            .and_then(|lib| lib.name)
+            .or(package.name)
+            .unwrap_or_default()
+            .replace(['-', '/'], "_");
+        let workspaces = absolute.ancestors().filter(|folder| folder.join("Cargo.toml").exists());
+        let chosen = std::env::var_os("CARGO_TARGET_DIR").map(|path| absolute.join(path));
+        for target in chosen.into_iter().chain(workspaces.map(|workspace| workspace.join("target")))
+        {
+            // `cargo test` leaves its build in `deps`, which `cargo build` links into the folder above.
+            for profile in ["debug/deps", "debug", "release/deps", "release"] {
+                candidates
+                    .push(target.join(profile).join(format!("{DLL_PREFIX}{name}.{DLL_EXTENSION}")));
+                candidates.push(
+                    target
+                        .join("wasm32-unknown-unknown")
+                        .join(profile)
+                        .join(format!("{name}.wasm")),
+                );
+            }
+        }
+    }
+    let built = candidates
+        .into_iter()
+        .filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path)));
+    built.max_by_key(|(time, _)| *time).map(|(_, path)| path).ok_or_else(|| {
+        let error = Error::invalid(format!("the plugin in {} has no code to run", folder.display()));
+        match cargo.exists() {
+            true => error.hint("run `cargo build --release` there; `--target wasm32-unknown-unknown` makes it WebAssembly"),
+            false => error.hint("put a `plugin.wasm` beside `plugin.toml`, or give `python` or `command` in it"),
+        }
+    })
+}

@@ -1,0 +1,64 @@
+//! What goes into a fit, and what comes out.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Series, Trial, Values};
+
+/// What one trial read, with gaps where it read nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Dataset {
+    pub trial: Trial,
+    pub values: Series,
+}
+
+/// What is known of a constant before the fit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Unknown {
+    /// Where the search begins: the middle of the range, or else 1, if absent.
+    pub guess: Option<f64>,
+    /// The search covers this range and stays in it. Equal ends fix the constant.
+    pub range: Option<[f64; 2]>,
+}
+
+/// How misses are weighed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Loss {
+    /// Weighs each observable by its own noise, discounts outliers, and widens the covariance
+    /// when errors are correlated in time.
+    #[default]
+    Robust,
+    /// The plain sum of squares.
+    Ordinary,
+}
+
+/// The constants that fit best, and how well the data fix them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fit {
+    pub constants: Values,
+    /// `None` for a constant that the data cannot tell from the others.
+    pub stderr: BTreeMap<String, Option<f64>>,
+    /// Rows and columns are in the order of `constants`.
+    pub covariance: Vec<Vec<f64>>,
+    /// The sum of the squared residuals.
+    pub rss: f64,
+    /// How many readings were fitted.
+    pub readings: usize,
+    pub degrees_of_freedom: usize,
+    /// The relative accuracy at which the model was run.
+    pub tolerance: f64,
+}
+
+impl Unknown {
+    /// Constants of which only the ranges are known.
+    pub fn within(ranges: &BTreeMap<String, [f64; 2]>) -> BTreeMap<String, Self> {
+        ranges
+            .iter()
+            .map(|(name, &range)| (name.clone(), Self { guess: None, range: Some(range) }))
+            .collect()
+    }
+}
