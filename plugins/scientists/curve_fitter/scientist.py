@@ -58,4 +58,6 @@ def fit(lab: Lab, terms: Terms, data: list[Dataset]) -> tuple[float, Seal]:
     for rows in (20, 50, 150):  # Early rows first, or an oscillation locks onto the wrong swing.
         result = least_squares(misses, guess, args=(rows,), ftol=1e-3, max_nfev=20)
         guess = result.x
-    return result.cost * len(names), Seal(law=law, constants=dict(zip(names, guess, strict=True)))
+    # The floor keeps exact readings from buying terms that go wild outside the frame.
+    score = (result.cost + 10) * len(names)
+    return score, Seal(law=law, constants=dict(zip(names, guess, strict=True)))
