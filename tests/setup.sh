@@ -18,6 +18,8 @@ system_package() {
 }
 
 system_package ffprobe ffmpeg
+system_package bwrap bubblewrap
+system_package git git
 system_package python3 python3
 python3 -c 'import ensurepip' 2>/dev/null || system_package python3-venv python3-venv
 
@@ -27,4 +29,23 @@ if ! cmp -s tests/requirements.txt "$venv/requirements.txt"; then
     python3 -m venv --clear "$venv"
     "$venv/bin/pip" install --quiet --requirement tests/requirements.txt
     cp tests/requirements.txt "$venv/"
+fi
+
+# The WebAssembly target comes from rustup or, where that fails, from a conda-forge toolchain.
+wasm_target=wasm32-unknown-unknown
+wasm_rustc=rustc
+has_wasm_target() { [ -d "$("$wasm_rustc" --print target-libdir --target $wasm_target 2>/dev/null)" ]; }
+if ! has_wasm_target; then
+    wasm_rustc=$target/wasm-toolchain/bin/rustc
+    if ! has_wasm_target; then
+        if rustup target add $wasm_target; then
+            wasm_rustc=rustc
+        elif command -v micromamba >/dev/null; then
+            micromamba create --quiet --yes --prefix "$target/wasm-toolchain" --channel conda-forge \
+                rust=1.96.0 "rust-std-$wasm_target=1.96.0"
+        else
+            echo "error: the tests need Rust's $wasm_target target; install rustup or micromamba" >&2
+            exit 1
+        fi
+    fi
 fi

@@ -6,10 +6,11 @@ mod episode;
 mod faults;
 mod grades;
 mod invariants;
+mod plugins;
 mod support;
 mod verify;
 
 use {
-    sealab_classical as _, sealab_idle as _, sealab_noisy_oracle as _, sealab_oracle as _,
-    sealab_reference as _, sealab_universes as _,
+    billiards as _, sealab_classical as _, sealab_idle as _, sealab_noisy_oracle as _,
+    sealab_oracle as _, sealab_reference as _, sealab_universes as _,
 };

@@ -80,7 +80,8 @@ impl<'a> Session<'a> {
         let (exam, fault) = match Exam::draw(blueprint, &world, &setup.universe.model(&world.form))
         {
             Ok(exam) => (exam, None),
-            Err(error) if error.kind == ErrorKind::Invalid => return Err(error),
+            // A file without sound tests is bad input. Code that gives none has failed.
+            Err(error) if setup.universe.plugin.package.text().is_some() => return Err(error),
             Err(error) => (Exam::default(), Some(error.message)),
         };
         let salt = fresh_secret()?;

@@ -5,6 +5,8 @@ mod native;
 mod process;
 mod wasm;
 
+use std::ops::Deref;
+
 use sealab_sdk::Result;
 use sealab_sdk::protocol::{Call, Encoding, Host, Message, Reply};
 
@@ -47,7 +49,10 @@ fn answer(envelope: &[u8], host: &dyn Host) -> Result<Vec<u8>> {
 }
 
 /// Makes one call of a library, given the way to hand it an envelope.
-fn exchange(call: Call, send: impl FnOnce(&[u8]) -> Result<Vec<u8>>) -> Result<Reply> {
+fn exchange<R: Deref<Target = [u8]>>(
+    call: Call,
+    send: impl FnOnce(&[u8]) -> Result<R>,
+) -> Result<Reply> {
     let reply = send(&Message::Call(call).encode(Encoding::MessagePack))?;
     Message::decode(&reply, Encoding::MessagePack)?.into_reply()?
 }

@@ -61,9 +61,7 @@ impl Endpoint for Endpoint_TO<'static, RBox<()>> {
             )
         };
         let reply = exchange(call, |envelope| {
-            Ok(self
-                .call_plugin(envelope.into(), Callback_TO::from_ptr(&callback, TD_Opaque))
-                .into_vec())
+            Ok(self.call_plugin(envelope.into(), Callback_TO::from_ptr(&callback, TD_Opaque)))
         });
         breach.into_inner().map_or(reply, Err)
     }

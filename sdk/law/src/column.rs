@@ -48,14 +48,29 @@ impl PartialEq for Column {
     }
 }
 
-/// Binary formats get the numbers as little-endian bytes, which is many times quicker.
 impl Serialize for Column {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        in_bulk::serialize(self, serializer)
+    }
+}
+
+/// Binary formats get a list of numbers as its bytes, which is many times quicker.
+pub(crate) mod in_bulk {
+    use super::{Column, Deserialize, Deserializer, Serialize, Serializer};
+
+    const _: () =
+        assert!(cfg!(target_endian = "little"), "numbers cross transports as little-endian bytes");
+
+    pub fn serialize<S: Serializer>(numbers: &[f64], serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
-            return self.0.serialize(serializer);
+            numbers.serialize(serializer)
+        } else {
+            serializer.serialize_bytes(bytemuck::cast_slice(numbers))
         }
-        let numbers: Vec<[u8; 8]> = self.iter().map(|value| value.to_le_bytes()).collect();
-        serializer.serialize_bytes(numbers.as_flattened())
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<f64>, D::Error> {
+        Column::deserialize(deserializer).map(|column| column.0)
     }
 }
 

@@ -20,7 +20,11 @@ pub type Runs = Vec<Vec<Series>>;
 #[serde(untagged, deny_unknown_fields)]
 pub enum Trial {
     /// One run from `t = 0`, read at `times`, which ascend.
-    Timed { controls: Values, times: Vec<f64> },
+    Timed {
+        controls: Values,
+        #[serde(with = "crate::column::in_bulk")]
+        times: Vec<f64>,
+    },
     /// One reading for each row of `settings`, which has a column for each control.
     Static { settings: Series },
 }

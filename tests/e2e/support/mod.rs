@@ -1,10 +1,14 @@
 mod bench;
 mod doubles;
+mod folders;
+mod server;
 mod shell;
 
 use std::path::{Path, PathBuf};
 
 pub use bench::{Bench, forecast_of, forge, refused, registry, values};
+pub use folders::{TRANSPORTS, artefact};
+pub use server::serve;
 pub use shell::{Shell, mean};
 
 pub const UNIVERSES: [&str; 3] = ["orbit", "projectile", "tethered_block"];

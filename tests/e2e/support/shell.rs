@@ -1,9 +1,11 @@
 //! Runs the binary as a user would, in a folder and with a home of its own.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use sealab_episode::Entry;
+use sealab_ledger::Chain;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -16,7 +18,16 @@ pub struct Finished {
 }
 
 impl Shell {
+    /// Compiled WebAssembly and Python environments are kept between tests, and between runs.
     pub fn new() -> Self {
+        let (shell, cache) =
+            (Self::with_empty_cache(), Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+        [&cache, &shell.path("home")].into_iter().try_for_each(fs::create_dir_all).unwrap();
+        std::os::unix::fs::symlink(cache, shell.path("home/cache")).unwrap();
+        shell
+    }
+
+    pub fn with_empty_cache() -> Self {
         Self(TempDir::new().unwrap())
     }
 
@@ -33,14 +44,25 @@ impl Shell {
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sealab"));
         command.args(line.split_whitespace()).current_dir(&self.0).env_clear();
+        // What finds programs and packages on this machine stays.
+        let stays = |name: &str| {
+            ["PATH", "HOME", "PIP_", "PYENV_", "RUSTUP_", "SSL_"]
+                .iter()
+                .any(|start| name.starts_with(start))
+                || name.to_lowercase().ends_with("_proxy")
+        };
         command
-            .env("SEALAB_HOME", self.path("home"))
-            .env("PATH", std::env::var_os("PATH").unwrap());
+            .envs(std::env::vars().filter(|(name, _)| stays(name)))
+            .env("SEALAB_HOME", self.path("home"));
         command
     }
 
     pub fn run(&self, line: &str) -> Finished {
-        let output = self.command(line).output().unwrap();
+        Self::finish(&mut self.command(line))
+    }
+
+    pub fn finish(command: &mut Command) -> Finished {
+        let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Finished {
             code: output.status.code().unwrap(),
@@ -54,6 +76,13 @@ impl Shell {
         let finished = self.run(&format!("{line} --json"));
         assert_eq!(finished.code, 0, "{}{}", finished.stdout, finished.stderr);
         finished.results()
+    }
+
+    /// The ledger of one of `run`'s results.
+    pub fn entries(&self, result: &Value) -> Vec<Entry> {
+        Chain::parse(&fs::read_to_string(self.path(result["ledger"].as_str().unwrap())).unwrap())
+            .unwrap()
+            .entries
     }
 
     /// The command, its exit code and all that it printed.

@@ -141,11 +141,8 @@ impl Kit<'_> {
                     None => Ok(pairs),
                 }
             });
-        let Some(pairs) = self.gate(
-            "shapes and finite output",
-            sealed,
-            "it seals a well-formed answer in three universes",
-        )?
+        let Some(pairs) =
+            self.gate("shapes", sealed, "it seals a well-formed answer in three universes")?
         else {
             return Ok(());
         };

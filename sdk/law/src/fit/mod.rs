@@ -3,6 +3,7 @@
 mod descent;
 mod loss;
 mod objective;
+mod roughness;
 mod search;
 mod uncertainty;
 
@@ -60,7 +61,7 @@ pub fn fit(
         }
         let next = Scoring::for_noise(&whole, &end.residuals, loss);
         if next.resembles(&scoring) || rounds_left == 0 {
-            return Ok(uncertainty::summarise(&whole, &scoring, &end));
+            return uncertainty::summarise(&whole, &scoring, &end);
         }
         (best.point, scoring) = (end.point, next);
     }

@@ -96,23 +96,27 @@ fn explains(site: &Site, sample: &Sample<'_>, scoring: &Scoring) -> bool {
     white && sample.objective.has_time() && scoring.defines_enough(&site.residuals)
 }
 
-/// The guess, and then points that fill the space evenly however many are taken: an additive
-/// recurrence on the powers of the generalised golden ratio.
-fn starts<'a>(objective: &'a Objective<'a>) -> impl Iterator<Item = Point> {
-    let exponent = 1.0 / (objective.free.len().max(1) + 1) as f64;
+/// Points that fill the unit cube evenly however many are taken: an additive recurrence on the
+/// powers of the generalised golden ratio.
+pub(super) fn even_fractions(dimensions: usize) -> impl Iterator<Item = Vec<f64>> {
+    let exponent = 1.0 / (dimensions.max(1) + 1) as f64;
     let ratio = (0..24).fold(2.0, |ratio, _| libm::pow(1.0 + ratio, exponent));
-    (0..).map(move |index: u32| {
-        let mut stride = 1.0;
-        let place = |(_, unknown): &(&str, Unknown)| {
-            stride /= ratio;
-            if index == 0 {
-                unknown.first()
-            } else {
-                unknown.at((0.5 + f64::from(index) * stride).fract())
-            }
-        };
-        objective.free.iter().map(place).collect()
+    let strides: Vec<f64> = std::iter::successors(Some(1.0 / ratio), |stride| Some(stride / ratio))
+        .take(dimensions)
+        .collect();
+    (1..).map(move |index: u32| {
+        strides.iter().map(|stride| (0.5 + f64::from(index) * stride).fract()).collect()
     })
+}
+
+/// The guess, and then points all over the space.
+fn starts<'a>(objective: &'a Objective<'a>) -> impl Iterator<Item = Point> {
+    let unknowns = || objective.free.iter().map(|(_, unknown)| unknown);
+    let place = move |fractions: Vec<f64>| {
+        unknowns().zip(fractions).map(|(unknown, fraction)| unknown.at(fraction)).collect()
+    };
+    std::iter::once(unknowns().map(Unknown::first).collect())
+        .chain(even_fractions(objective.free.len()).map(place))
 }
 
 impl Unknown {

@@ -7,6 +7,7 @@ use nalgebra::DMatrix;
 use super::descent::{RANK_TOLERANCE, Site};
 use super::loss::Scoring;
 use super::objective::Sample;
+use super::roughness::{Belief, reconsider};
 use super::{Fit, Loss, Unknown};
 use crate::{Batch, Column, Model, Result, Trial};
 
@@ -75,7 +76,7 @@ impl Fit {
     }
 }
 
-pub(super) fn summarise(sample: &Sample<'_>, scoring: &Scoring, site: &Site) -> Fit {
+pub(super) fn summarise(sample: &Sample<'_>, scoring: &Scoring, site: &Site) -> Result<Fit> {
     let objective = sample.objective;
     let degrees_of_freedom = sample.readings() - objective.free.len();
     let deviation = effective_variance(sample, scoring, site, degrees_of_freedom).sqrt();
@@ -92,18 +93,24 @@ pub(super) fn summarise(sample: &Sample<'_>, scoring: &Scoring, site: &Site) -> 
     }
     let (inverse, _) = invert_normal(design);
 
-    let constants = objective.constants(&site.point);
+    let temperature = deviation * deviation;
+    let mut belief =
+        Belief { mean: site.point.clone().into(), covariance: inverse * temperature, temperature };
+    if scoring.loss == Loss::Robust {
+        reconsider(&mut belief, sample, scoring, site)?;
+    }
+
+    let constants = objective.constants(belief.mean.as_slice());
     let places: Vec<Option<usize>> = constants
         .keys()
         .map(|name| objective.free.iter().position(|(free, _)| free == name))
         .collect();
-    let entry = |a: Option<usize>, b: Option<usize>| {
-        a.zip(b).map_or(0.0, |at| inverse[at] * deviation * deviation)
-    };
+    let entry =
+        |a: Option<usize>, b: Option<usize>| a.zip(b).map_or(0.0, |at| belief.covariance[at]);
     let stderr = |&place: &Option<usize>| {
         place.is_none_or(|index| determined[index]).then(|| entry(place, place).sqrt())
     };
-    Fit {
+    Ok(Fit {
         stderr: constants.keys().cloned().zip(places.iter().map(stderr)).collect(),
         covariance: places.iter().map(|&a| places.iter().map(|&b| entry(a, b)).collect()).collect(),
         constants,
@@ -111,7 +118,7 @@ pub(super) fn summarise(sample: &Sample<'_>, scoring: &Scoring, site: &Site) -> 
         readings,
         degrees_of_freedom,
         tolerance: scoring.tolerance,
-    }
+    })
 }
 
 /// The variance of independent Gaussian errors that would unsettle the fit as much as these

@@ -1,5 +1,5 @@
 //! Integrates up to sixteen runs at once. Each lane keeps its own clock and step length,
-//! so a run's result does not depend on the others, nor on when it is read.
+//! so an exact run's result does not depend on the others, nor on when it is read.
 
 use super::dormand_prince::Step;
 use super::events::{Firing, Watch};
@@ -20,6 +20,8 @@ pub(super) struct Recording<'a> {
     pub times: &'a [f64],
     pub columns: Vec<Column>,
     pub rows_done: usize,
+    /// The first of the lanes with which this one shares its steps.
+    pub leader: usize,
 }
 
 vectorised! {
@@ -28,7 +30,7 @@ vectorised! {
         let all = Mask::first(recordings.len());
         machine.run(&law.setup, all);
         let mut step = Step::new(law, machine);
-        let mut pace = Pace::new(law, tolerance, &step);
+        let mut pace = Pace::new(law, tolerance, &step, recordings.iter().map(|recording| recording.leader));
         let per_lane = |value: fn(&[f64]) -> Option<&f64>| {
             Lanes::from_fn(|lane| *recordings.get(lane).and_then(|r| value(r.times)).unwrap_or(&f64::INFINITY))
         };

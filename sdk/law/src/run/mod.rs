@@ -1,5 +1,6 @@
 //! Runs a compiled law on a batch, sixteen runs or rows at a time.
 
+mod chunks;
 mod dormand_prince;
 mod events;
 mod fast_math;
@@ -12,6 +13,7 @@ use std::collections::BTreeMap;
 
 use crate::compile::{Input, Law};
 use crate::{Batch, Column, Error, Model, Result, Runs, Series, Trial, Values};
+use chunks::{Job, chunks};
 use integrate::{Recording, integrate};
 use lanes::{Lanes, Mask, WIDTH};
 use machine::Machine;
@@ -24,23 +26,16 @@ impl Model for Law {
         batch.trials.iter().try_for_each(Trial::check)?;
         let mut machine = Machine::new(self, batch.tolerance.is_none());
         let mut runs: Runs = vec![Vec::with_capacity(batch.trials.len()); batch.constants.len()];
-        // Runs of one trial are neighbours, since they tend to need the same steps.
-        let jobs: Vec<(usize, &Trial)> = batch
-            .trials
-            .iter()
-            .flat_map(|trial| (0..runs.len()).map(move |set| (set, trial)))
-            .collect();
-        for chunk in jobs.chunks(WIDTH) {
-            let inputs = chunk.iter().map(|&(set, trial)| (&batch.constants[set], trial));
+        for chunk in chunks(batch) {
             let results: Vec<Vec<Column>> = if self.states.is_empty() {
-                inputs
-                    .map(|(constants, trial)| self.tabulate(&mut machine, constants, trial))
-                    .collect::<Result<_>>()?
+                let tabulate =
+                    |job: &Job<'_>| self.tabulate(&mut machine, job.constants, job.trial);
+                chunk.iter().map(tabulate).collect::<Result<_>>()?
             } else {
-                self.integrate(&mut machine, inputs, batch.tolerance)?
+                self.integrate(&mut machine, &chunk, batch.tolerance)?
             };
-            for (&(set, _), columns) in chunk.iter().zip(results) {
-                runs[set].push(Series::from_iter(self.observe.iter().cloned().zip(columns)));
+            for (job, columns) in chunk.iter().zip(results) {
+                runs[job.set].push(Series::from_iter(self.observe.iter().cloned().zip(columns)));
             }
         }
         Ok(runs)
@@ -49,14 +44,14 @@ impl Model for Law {
 
 impl Law {
     /// Runs dynamics, one run in each lane.
-    fn integrate<'a>(
+    fn integrate(
         &self,
         machine: &mut Machine,
-        jobs: impl Iterator<Item = (&'a Values, &'a Trial)>,
+        jobs: &[Job<'_>],
         tolerance: Option<f64>,
     ) -> Result<Vec<Vec<Column>>> {
         let mut recordings = Vec::with_capacity(WIDTH);
-        for (lane, (constants, trial)) in jobs.enumerate() {
+        for (lane, &Job { constants, trial, leader, .. }) in jobs.iter().enumerate() {
             let Trial::Timed { controls, times } = trial else {
                 return Err(Error::invalid(
                     "the law has dynamics, but these readings have no time",
@@ -78,6 +73,7 @@ impl Law {
                 times,
                 columns: self.empty_columns(times.len()),
                 rows_done: 0,
+                leader,
             });
         }
         integrate(self, machine, &mut recordings, tolerance);

@@ -5,8 +5,8 @@ use super::lanes::{Lanes, Mask, WIDTH};
 use crate::compile::Law;
 use crate::op::Op;
 
-/// Lengths come from a ladder with four rungs to a doubling, where rung 0 is one tick. Nearly
-/// equal runs then take the very same steps, which keeps finite differences smooth.
+/// Lengths come from a ladder with four rungs to a doubling, where rung 0 is one tick. Choosing
+/// a rung takes no `pow`, and runs that differ by rounding mostly take the very same steps.
 const RUNGS: [f64; 4] = [1.0, 1.189_207_115, std::f64::consts::SQRT_2, 1.681_792_831];
 /// A 32nd of a tick. A step this short is always accepted, so sticking friction cannot stall a run.
 const LOWEST_RUNG: i32 = -20;
@@ -22,6 +22,8 @@ pub(super) struct Pace {
     /// The length of each rung from the lowest to the highest.
     ladder: Vec<f64>,
     rungs: [usize; WIDTH],
+    /// Each lane that shares its steps, with the first lane that it shares them with.
+    followers: Vec<(usize, usize)>,
     peaks: Vec<Lanes>,
     worst_forced_error: Lanes,
     /// When a forced error first was too large for the states so far.
@@ -35,7 +37,12 @@ pub(super) struct Verdict {
 }
 
 impl Pace {
-    pub fn new(law: &Law, tolerance: Option<f64>, step: &Step) -> Self {
+    pub fn new(
+        law: &Law,
+        tolerance: Option<f64>,
+        step: &Step,
+        leaders: impl Iterator<Item = usize>,
+    ) -> Self {
         // Error control cannot see a narrow region that a long step leaps over.
         let has =
             |kind: fn(Op) -> bool| law.rates.code.iter().any(|instruction| kind(instruction.op));
@@ -50,6 +57,7 @@ impl Pace {
             tolerance: tolerance.map_or(EXACT_TOLERANCE, |given| given.clamp(1e-12, 1e-3)),
             ladder: (LOWEST_RUNG..=highest).map(length).collect(),
             rungs: [-LOWEST_RUNG as usize; WIDTH],
+            followers: leaders.enumerate().filter(|(lane, leader)| lane != leader).collect(),
             peaks: step.states.iter().map(|state| state.before.abs()).collect(),
             worst_forced_error: Lanes::default(),
             in_doubt_since: Lanes::splat(f64::INFINITY),
@@ -75,6 +83,7 @@ impl Pace {
         }
         let finite = live.such_that(|lane| sum.0[lane].is_finite());
         let excess = finite.choose(relative / Lanes::splat(self.tolerance), Lanes::splat(f64::MAX));
+        let excess = self.shared(live.choose(excess, Lanes::default()));
         let shortest = live.such_that(|lane| self.rungs[lane] == 0);
         let accepted = finite.such_that(|lane| (excess.0[lane] < 1.0) | (self.rungs[lane] == 0));
 
@@ -108,6 +117,16 @@ impl Pace {
     fn in_doubt(&self, among: Mask) -> Mask {
         let allowed = self.largest_state() * Lanes::splat(MAX_FORCED_ERROR);
         among.such_that(|lane| self.worst_forced_error.0[lane] > allowed.0[lane])
+    }
+
+    /// Gives lanes that share their steps the worst of their errors.
+    #[inline(always)]
+    fn shared(&self, mut excess: Lanes) -> Lanes {
+        self.followers
+            .iter()
+            .for_each(|&(lane, leader)| excess.0[leader] = excess.0[leader].max(excess.0[lane]));
+        self.followers.iter().for_each(|&(lane, leader)| excess.0[lane] = excess.0[leader]);
+        excess
     }
 
     #[inline(always)]

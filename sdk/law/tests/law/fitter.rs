@@ -156,3 +156,21 @@ fn a_fit_that_does_not_converge_says_so() {
         );
     }
 }
+
+#[test]
+fn standard_errors_are_right_within_a_factor_of_two_when_an_event_makes_the_model_a_staircase() {
+    // The puck stops dead at a wall, wherever along it the tick finds it.
+    let law = "a'' = -b * a'; x'' = -b * x'; when a > 300: a' = 0, x' = 0, a = 301";
+    let law = compile(law, "a = 0; a' = 400; x = 0; x' = u", &["b"]).unwrap();
+    let (unknowns, mut noise) = (within(&[("b", 0.2, 0.9)]), Noise(4));
+    let mut squares = 0.0;
+    for world in 0..40 {
+        let b = 0.4 + f64::from(world) / 200.0;
+        let truth = run(&law, values(&[("b", b)]), timed(600.0, 3.0));
+        let data = [dataset(timed(600.0, 3.0), truth.iter().map(|x| x + 3.0 * noise.next()))];
+        let found = fit(&law, &data, &unknowns, Loss::Robust).unwrap();
+        squares += (found.constants["b"] - b).powi(2) / found.covariance[0][0] / 40.0;
+    }
+    // The slope of one stair alone would make this thousands.
+    assert!((0.25..4.0).contains(&squares), "{squares}");
+}

@@ -1,6 +1,6 @@
 //! The one wrapper in which calls and replies cross every transport.
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::{Call, Reply};
@@ -43,6 +43,7 @@ struct Envelope<C, R, E> {
 struct Outline {
     version: u32,
     call: Option<Method>,
+    ok: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -52,6 +53,14 @@ struct Method {
 
 impl Message {
     pub fn encode(&self, encoding: Encoding) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.encode_into(&mut bytes, encoding);
+        bytes
+    }
+
+    /// Replaces the contents of `bytes`. Growing a new buffer for each large reply is slow.
+    pub(crate) fn encode_into(&self, bytes: &mut Vec<u8>, encoding: Encoding) {
+        bytes.clear();
         let (call, reply) = match self {
             Self::Call(call) => (Some(call), None),
             Self::Reply(reply) => (None, Some(reply.as_ref())),
@@ -62,11 +71,11 @@ impl Message {
             ok: reply.and_then(Result::ok),
             error: reply.and_then(Result::err),
         };
-        let bytes = match encoding {
-            Encoding::Json => serde_json::to_vec(&envelope).ok(),
-            Encoding::MessagePack => rmp_serde::to_vec_named(&envelope).ok(),
+        let written = match encoding {
+            Encoding::Json => serde_json::to_writer(bytes, &envelope).ok(),
+            Encoding::MessagePack => rmp_serde::encode::write_named(bytes, &envelope).ok(),
         };
-        bytes.expect("every message can be written to memory")
+        written.expect("every message can be written to memory");
     }
 
     /// Reads what a plugin sent. A call whose parameters cannot be read comes out as
@@ -98,6 +107,7 @@ impl Message {
                     .hint("build the plugin with the SDK of the sealab that runs it"))
             }
             Ok(Outline { call: Some(Method { method }), .. }) => Ok(Self::Call(Call::Unreadable { method, reason })),
+            Ok(Outline { ok: Some(_), .. }) => Err(Error::failed(format!("its reply is malformed: {reason}"))),
             _ => {
                 let start = String::from_utf8_lossy(&bytes[..bytes.len().min(60)]);
                 Err(Error::failed(format!("it sent something that is no message ({reason}), beginning {:?}", start.trim_end())))
@@ -133,7 +143,10 @@ fn read<T: DeserializeOwned>(bytes: &[u8], encoding: Encoding) -> Result<T, Stri
     /// As deep as JSON may nest, and shallow enough for any thread's stack.
     const MAX_DEPTH: usize = 128;
     match encoding {
-        Encoding::Json => serde_json::from_slice(bytes).map_err(|cause| cause.to_string()),
+        Encoding::Json => serde_json::from_slice(bytes).map_err(|cause| {
+            // A place in a line that its author never sees is no help.
+            cause.to_string().split(" at line ").next().unwrap_or_default().into()
+        }),
         Encoding::MessagePack => {
             let mut reader = rmp_serde::Deserializer::from_read_ref(bytes);
             reader.set_max_depth(MAX_DEPTH);

@@ -14,7 +14,11 @@ use crate::{Error, Options, Plugin, Result, read_toml};
 
 /// One instance of the plugin, which the host's first call opens.
 #[derive(Default)]
-struct Guest(Option<Plugin>);
+struct Guest {
+    plugin: Option<Plugin>,
+    /// The envelope of the latest reply.
+    reply: Vec<u8>,
+}
 
 #[derive(serde::Deserialize)]
 struct Named {
@@ -22,7 +26,7 @@ struct Named {
 }
 
 impl Guest {
-    fn exchange(&mut self, request: &[u8], call_host: &dyn Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
+    fn exchange(&mut self, request: &[u8], call_host: &dyn Fn(&[u8]) -> Vec<u8>) {
         let decode = |bytes: &[u8]| Message::decode_trusted(bytes, Encoding::MessagePack);
         let host = |call| {
             decode(&call_host(&Message::Call(call).encode(Encoding::MessagePack)))?.into_reply()?
@@ -30,8 +34,8 @@ impl Guest {
         let construct = |name: &str, options: &mut Options| constructor(name)?(options);
         let reply = decode(request)
             .and_then(Message::into_call)
-            .and_then(|call| Plugin::serve(&mut self.0, construct, call, &host));
-        Message::Reply(reply).encode(Encoding::MessagePack)
+            .and_then(|call| Plugin::serve(&mut self.plugin, construct, call, &host));
+        Message::Reply(reply).encode_into(&mut self.reply, Encoding::MessagePack);
     }
 }
 

@@ -22,11 +22,11 @@ pub struct Module {
 /// One instance of a plugin.
 #[sabi_trait]
 pub trait Endpoint: Send {
-    fn call_plugin(
-        &mut self,
+    fn call_plugin<'a>(
+        &'a mut self,
         envelope: RSlice<'_, u8>,
         host: Callback_TO<'_, RRef<'_, ()>>,
-    ) -> RVec<u8>;
+    ) -> RSlice<'a, u8>;
 }
 
 #[sabi_trait]
@@ -54,12 +54,13 @@ extern "C" fn start() -> Endpoint_TO<'static, RBox<()>> {
 }
 
 impl Endpoint for Guest {
-    fn call_plugin(
-        &mut self,
+    fn call_plugin<'a>(
+        &'a mut self,
         envelope: RSlice<'_, u8>,
         host: Callback_TO<'_, RRef<'_, ()>>,
-    ) -> RVec<u8> {
-        self.exchange(&envelope, &|bytes| host.call_host(bytes.into()).into_vec()).into()
+    ) -> RSlice<'a, u8> {
+        self.exchange(&envelope, &|bytes| host.call_host(bytes.into()).into_vec());
+        self.reply.as_slice().into()
     }
 }
 

@@ -14,7 +14,12 @@ thread_local! {
 
 impl Guest for Exports {
     fn call_plugin(envelope: Vec<u8>) -> Vec<u8> {
-        GUEST.with_borrow_mut(|guest| guest.exchange(&envelope, &call_host))
+        GUEST.with_borrow_mut(|guest| {
+            guest.exchange(&envelope, &call_host);
+            // The bindings take the buffer, so the next is made as large at once.
+            let next = Vec::with_capacity(guest.reply.capacity());
+            std::mem::replace(&mut guest.reply, next)
+        })
     }
 }
 
