@@ -57,7 +57,11 @@ impl Plugin {
             let seconds = Some(given.unwrap_or(0.0).max(DEFAULT_SECONDS));
             let mut instance = Instance { endpoint: self.launcher.launch()?, seconds };
             instance.call(
-                Call::Open { name: manifest.name.clone(), options: self.options.clone() },
+                Call::Open {
+                    name: manifest.name.clone(),
+                    kind: manifest.kind.name().into(),
+                    options: self.options.clone(),
+                },
                 &NoHost,
             )?;
             // An episode bounds a scientist's time, and a problem runs for as long as its user waits.

@@ -42,9 +42,7 @@ class Shot:
 
 
 SHOTS = {
-    "orbit": Shot(
-        (11, 11), False, lambda t: (320 + 140 * np.cos(t), 240 - 140 * np.sin(t))
-    ),
+    "orbit": Shot((11, 11), False, lambda t: (320 + 140 * np.cos(t), 240 - 140 * np.sin(t))),
     "tethered_block": Shot((20, 14), True, lambda t: (320 + 150 * np.cos(5 * t), 240)),
 }
 
@@ -95,9 +93,7 @@ class Camera:
         left, top = int(x) - width // 2, int(y) - height // 2
         move = np.array([[1, 0, x % 1], [0, 1, y % 1]], np.float32)
         colour, through = (
-            cv2.warpAffine(
-                layer, move, (width, height), borderMode=cv2.BORDER_REPLICATE
-            )
+            cv2.warpAffine(layer, move, (width, height), borderMode=cv2.BORDER_REPLICATE)
             for layer in (self.colour, self.through)
         )
         under = image[top : top + height, left : left + width]
@@ -187,9 +183,7 @@ def track(camera: Camera) -> Array:
     weights = (255 * hue / (hue @ hue))[None]
 
     def share(image: Array, behind: Array, gain: float) -> Array:
-        body = cv2.subtract(
-            cv2.transform(image, weights * gain), cv2.transform(behind, weights)
-        )
+        body = cv2.subtract(cv2.transform(image, weights * gain), cv2.transform(behind, weights))
         return cv2.threshold(body, 40, 0, cv2.THRESH_TOZERO)[1]
 
     found = np.full((FRAMES, 2), np.nan)
@@ -255,8 +249,7 @@ def main() -> int:
     for level in (0, 2):
         for scene in SHOTS:
             rounds = [
-                (run_ours(program, scene, level), run_peer(scene, level))
-                for _ in range(ROUNDS)
+                (run_ours(program, scene, level), run_peer(scene, level)) for _ in range(ROUNDS)
             ]
             (ours, our_peak), (peer, peer_peak) = map(min, zip(*rounds, strict=True))
             print(

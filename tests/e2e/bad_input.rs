@@ -39,6 +39,7 @@ fn bad_arguments() {
         "simulate orbit --set speed=fast",
         "simulate orbit --seconds -1",
         "simulate attraction.toml --video film.mp4",
+        "simulate orbit --video film.gif",
         "verify nowhere",
         "verify .",
     ];
@@ -53,7 +54,6 @@ fn bad_universe_files() {
         ("x' = push", "x' = push +"),
         ("; y' = 0", ""),
         ("; y'' = 0", ""),
-        ("-stickiness", "-0.3"),
         ("[controls]", "[control]"),
         ("min = 50, max = 300", "min = 300, max = 50"),
         ("min = 50", "min = \"50\""),

@@ -124,6 +124,10 @@ fn simulate_films_a_run() {
 
 #[test]
 fn an_interrupted_run_leaves_only_whole_ledgers() {
+    ["-INT", "-TERM"].into_iter().for_each(interrupt_a_run);
+}
+
+fn interrupt_a_run(signal: &str) {
     let shell = Shell::new();
     let mut child = shell
         .command("run --sensor oracle --seeds 0..1000000 --json")
@@ -134,7 +138,7 @@ fn an_interrupted_run_leaves_only_whole_ledgers() {
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
     lines.next().unwrap().unwrap();
     assert!(
-        Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success()
+        Command::new("kill").args([signal, &child.id().to_string()]).status().unwrap().success()
     );
     let printed = 1 + lines.count();
     assert_eq!(child.wait().unwrap().code(), Some(1));

@@ -128,6 +128,33 @@ fn running_out_of_turns_time_or_allowance_forfeits() {
 }
 
 #[test]
+fn a_long_law_is_run_in_parts_and_refused_for_too_many_rows() {
+    let terms: String = (1..=3000).map(|term| format!(" + 0 * sin({term} * t)")).collect();
+    let theory = Theory::from(format!("x = c * push; y = 0{terms}").as_str());
+    let trial = |speed: f64, rows| sealab_sdk::Trial::Timed {
+        controls: values(&[("push", speed)]),
+        times: vec![0.0; rows],
+    };
+    slide().script(0, |lab| {
+        let constants = vec![values(&[("c", 1.0)]), values(&[("c", 10.0)])];
+        let batch = Batch {
+            constants,
+            trials: [1.0, 2.0, 3.0].map(|speed| trial(speed, 1)).into(),
+            tolerance: None,
+        };
+        let runs = lab.simulate(theory.clone(), batch.clone()).unwrap();
+        assert_eq!(
+            Vec::from_iter(runs.iter().flatten().map(|run| run["x"][0])),
+            [1.0, 2.0, 3.0, 10.0, 20.0, 30.0]
+        );
+        assert!(
+            refused(lab.simulate(theory, Batch { trials: vec![trial(1.0, 100_000)], ..batch }))
+                .contains("too large")
+        );
+    });
+}
+
+#[test]
 fn the_true_form_is_given_only_to_those_who_declare_it_and_is_recorded() {
     let report = slide().script(0, |lab| assert!(lab.true_form().is_err()));
     assert!(reason(&report, Outcome::Forfeit).contains("true_form") && !report.told_form);

@@ -6,6 +6,7 @@ import random
 import socket
 import sys
 import time
+from pathlib import Path
 
 options = {}
 
@@ -73,18 +74,18 @@ def succeeds(action):
 def survey():
     """What this process can reach of the things that the test has set out for it."""
     own = os.path.dirname(__file__)
-    environments = [f"/proc/{pid}/environ" for pid in (1, os.getppid(), os.getpid())]
-    readable = [path for path in environments if succeeds(lambda path=path: open(path).read())]
+    environments = [Path(f"/proc/{pid}/environ") for pid in (1, os.getppid(), os.getpid())]
+    readable = [path for path in environments if succeeds(path.read_text)]
     models = os.environ["SEALAB_MODELS"]
     return {
         "runs": succeeds(lambda: os.listdir(options["runs"])),
-        "key": succeeds(lambda: open(options["key"]).read()),
-        "environment": any("hunter2" in open(path).read() for path in readable),
+        "key": succeeds(Path(options["key"]).read_text),
+        "environment": any("hunter2" in path.read_text() for path in readable),
         "listener": succeeds(lambda: socket.create_connection(("127.0.0.1", options["port"]), 2)),
-        "writes own folder": succeeds(lambda: open(f"{own}/note", "w")),
+        "writes own folder": succeeds(Path(own, "note").touch),
         "own files": sorted(set(os.listdir(own)) - {"note"}),
         "scratch": os.listdir("."),
-        "writes scratch": succeeds(lambda: open("note", "w")),
+        "writes scratch": succeeds(Path("note").touch),
         "models": {name: os.listdir(f"{models}/{name}") for name in os.listdir(models)},
     }
 

@@ -63,7 +63,7 @@ pub fn scaffold(
 
     let files = files(kind, language);
     let write = |(path, text): &(String, String)| {
-        let path = folder.join(path);
+        let path = folder.join(path.replace("{{name}}", &name));
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
         fs::write(path, text.replace("{{name}}", &name).replace("{{kind}}", kind.name()))
     };
@@ -116,7 +116,11 @@ fn files(kind: Kind, language: Language) -> Vec<(String, String)> {
             let runs = format!(
                 "python = \"{source}\"\n# Packages besides numpy, such as \"scipy>=1.11\".\nrequirements = []\n"
             );
-            vec![from(&source, &source), manifest(&runs), from("test_plugin.py", "test_plugin.py")]
+            vec![
+                from(&source, &source),
+                manifest(&runs),
+                from("test_{{name}}.py", "test_plugin.py"),
+            ]
         }
         // Cargo would not package a folder with a real `Cargo.toml` in it.
         Language::Rust => vec![

@@ -1,39 +1,44 @@
 //! The progress bar, and Ctrl-C.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use sealab_driver::Watcher;
 use sealab_episode::Entry;
 use sealab_sdk::{Error, Result};
-
-/// Set by Ctrl-C, or by an error that ends the run.
-static STOPPING: AtomicBool = AtomicBool::new(false);
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
 pub struct Progress {
     /// On stderr, and drawn only on a terminal.
     pub bar: ProgressBar,
+    /// Set by a signal, or by an error that ends the run.
+    stopping: Arc<AtomicBool>,
 }
 
 impl Progress {
-    /// From here on the first Ctrl-C closes the open ledgers as faults, and a second stops at once.
+    /// From here on Ctrl-C or SIGTERM closes the open ledgers as faults. A second Ctrl-C stops at once.
     pub fn start(length: u64) -> Result<Self> {
-        let interrupt = || {
-            if STOPPING.swap(true, Ordering::Relaxed) {
-                std::process::exit(130);
-            }
-        };
-        ctrlc::set_handler(interrupt).map_err(|cause| Error::failed(cause.to_string()))?;
+        let stopping = Arc::<AtomicBool>::default();
+        flag::register_conditional_shutdown(SIGINT, 130, stopping.clone())
+            .and_then(|_| {
+                [SIGINT, SIGTERM]
+                    .into_iter()
+                    .try_for_each(|signal| flag::register(signal, stopping.clone()).map(drop))
+            })
+            .map_err(|cause| Error::failed(cause.to_string()))?;
         let template =
             if length == 1 { "{spinner} {msg}" } else { "{bar:30} {pos}/{len}, {eta} left" };
         let style = ProgressStyle::with_template(template).expect("the templates are well formed");
         Ok(Self {
+            stopping,
             bar: ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear),
         })
     }
 
     pub fn cancel(&self) {
-        STOPPING.store(true, Ordering::Relaxed);
+        self.stopping.store(true, Ordering::Relaxed);
     }
 }
 
@@ -45,6 +50,6 @@ impl Watcher for Progress {
     }
 
     fn cancelled(&self) -> bool {
-        STOPPING.load(Ordering::Relaxed)
+        self.stopping.load(Ordering::Relaxed)
     }
 }

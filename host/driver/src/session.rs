@@ -165,15 +165,20 @@ impl<'a> Session<'a> {
                     &theory,
                     batch.constants.iter().take(1).flat_map(|constants| constants.keys()),
                 )?;
-                self.meter.simulate(&law, &batch).map(Reply::from)
+                self.meter.simulate(&law, law.operations(), &batch).map(Reply::from)
             }
             Call::Fit { theory, unknowns, data, loss } => {
                 let law = brief.compile(&theory, unknowns.keys())?;
                 let data = data.unwrap_or_else(|| {
                     measurements(&self.entries).map(Measurement::dataset).collect()
                 });
-                law::fit(&|batch: &Batch| self.meter.simulate(&law, batch), &data, &unknowns, loss)
-                    .map(Reply::from)
+                law::fit(
+                    &|batch: &Batch| self.meter.simulate(&law, law.operations(), batch),
+                    &data,
+                    &unknowns,
+                    loss,
+                )
+                .map(Reply::from)
             }
             call => Err(call.refusal()),
         }
@@ -194,7 +199,7 @@ impl<'a> Session<'a> {
         self.grant_true_form()?;
         let universe = &self.setup.universe;
         within_ranges(batch, &universe.blueprint, &self.world.form)?;
-        let runs = self.meter.simulate(&universe.model(&self.world.form), batch);
+        let runs = self.meter.simulate(&universe.model(&self.world.form), 1, batch);
         runs.map(Reply::from).or_else(|error| match error.kind {
             ErrorKind::Invalid => Err(error),
             ErrorKind::Closed => self.drive(Input::Forfeit(error.message)),

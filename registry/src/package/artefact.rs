@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use sealab_sdk::{Error, Result, read_toml};
 use serde::Deserialize;
+use walkdir::WalkDir;
 
 use super::read_text;
 use crate::tool::at;
@@ -58,11 +59,28 @@ pub(crate) fn find_artefact(folder: &Path) -> Result<PathBuf> {
     let built = candidates
         .into_iter()
         .filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path)));
-    built.max_by_key(|(time, _)| *time).map(|(_, path)| path).ok_or_else(|| {
+    let (time, path) = built.max_by_key(|(time, _)| *time).ok_or_else(|| {
         let error = Error::invalid(format!("the plugin in {} has no code to run", folder.display()));
         match cargo.exists() {
             true => error.hint("run `cargo build --release` there; `--target wasm32-unknown-unknown` makes it WebAssembly"),
             false => error.hint("put a `plugin.wasm` beside `plugin.toml`, or give `python` or `command` in it"),
         }
-    })
+    })?;
+
+    // The times of a shipped library mean nothing, as copying sets them.
+    let is_newer = |file: &PathBuf| {
+        file.metadata().and_then(|file| file.modified()).is_ok_and(|edited| edited > time)
+    };
+    let sources =
+        WalkDir::new(folder.join("src")).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let mut sources = sources
+        .filter(|file| file.extension().is_some_and(|ending| ending == "rs" || ending == "toml"));
+    match sources.find(is_newer).filter(|_| path.parent() != Some(&absolute)) {
+        Some(edited) => Err(Error::invalid(format!(
+            "{} was changed after the plugin was built",
+            edited.display()
+        ))
+        .hint("build it again with cargo")),
+        None => Ok(path),
+    }
 }

@@ -91,7 +91,13 @@ impl Batch {
             for name in names.iter().map(AsRef::as_ref) {
                 let (rows, found) = (trial.rows(), series.get(name).map_or(0, |c| c.len()));
                 if found != rows || !series.contains_key(name) {
-                    let message = format!("expected {rows} values of `{name}`, found {found}");
+                    let message = match series.contains_key(name) {
+                        true => format!("expected {rows} values of `{name}`, found {found}"),
+                        false => format!(
+                            "a run gives {}, but not `{name}`",
+                            crate::listed(series.keys())
+                        ),
+                    };
                     return Err(Error::failed(message));
                 }
             }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -32,6 +33,8 @@ def start(tmp_path):
 
 class Host:
     def __init__(self, file):
+        base = re.search(r"\((?:sealab\.)?(Universe|Sensor|Scientist|Problem)\)", file.read_text())
+        self.kind = base[1].lower() if base else "sensor"
         self.process = subprocess.Popen(
             [sys.executable, "-m", "sealab", file],
             env={**os.environ, "PYTHONPATH": str(SOURCE)},
@@ -41,7 +44,7 @@ class Host:
         )
 
     def open(self, **options):
-        return self.call("open", {"name": "plugin", "options": options})
+        return self.call("open", {"name": "plugin", "kind": self.kind, "options": options})
 
     def begin(self, method, params=None):
         """Opens the plugin, and makes a call of it."""

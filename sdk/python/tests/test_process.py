@@ -38,6 +38,7 @@ def test_only_a_concrete_class_of_the_file_itself_is_served(start, tmp_path):
         class Mine(Base): pass
         Alias = Mine
     """)
+    host.kind = "problem"
     assert host.begin("solve", SOLVE)["ok"]["findings"]["summary"] == "Mine"
     assert not (tmp_path / "__pycache__").exists()
 
@@ -99,7 +100,9 @@ def test_a_bad_answer_becomes_an_error(start, body, kind, message):
 
 def test_a_call_for_another_kind_or_version_is_refused(start):
     host = start("\nclass A(Problem): solve = print")
-    assert "`kind` in plugin.toml" in host.begin("investigate")["error"]["hint"]
+    assert "not served" in host.begin("investigate")["error"]["message"]
+    host.kind = "scientist"
+    assert "its code is a" in host.open()["error"]["message"]
     error = host.send(version=2, call={"method": "describe"})["error"]
     assert error["message"] == "the host speaks interface version 2, and this SDK version 1"
 

@@ -47,7 +47,7 @@ def test_frames_arrive_in_bulk_a_few_at_a_time(start):
 
 def test_a_sensor_refuses_the_view_that_it_did_not_ask_for(start):
     error = start(TRACKER).begin("sense", truth("a"))["error"]
-    assert error["message"] == "this sensor reads frames, not the truth"
+    assert error["message"] == "it asked for a clip, but its card asks for the truth"
 
 
 def test_noise_follows_the_seed_and_gaps_stay_gaps(start):

@@ -147,13 +147,7 @@ impl Brief {
                 "this universe is static, so its law has no dynamics and no `t`",
             ));
         }
-        match spec.constants.iter().find(|constant| !law.uses(constant)) {
-            Some(unused) => {
-                Err(Error::invalid(format!("the law never uses the constant `{unused}`"))
-                    .hint("leave it out"))
-            }
-            None => Ok(law),
-        }
+        Ok(law)
     }
 
     fn check_controls<T>(

@@ -26,9 +26,14 @@ impl Plugin {
         mut host: &dyn Host,
     ) -> Result<Reply> {
         contain_panic(|| match (instance.as_mut(), call) {
-            (None, Call::Open { name, options }) => {
+            (None, Call::Open { name, kind, options }) => {
                 let mut options = Options::new(options);
-                *instance = Some(construct(&name, &mut options)?);
+                let found = instance.insert(construct(&name, &mut options)?).kind();
+                if found != kind {
+                    return Err(Error::invalid(format!(
+                        "its manifest says that it is a {kind}, but its code is a {found}"
+                    )));
+                }
                 options.finish().map(|()| Reply::Done)
             }
             (Some(Self::Universe(universe)), Call::Describe) => {
@@ -49,6 +54,15 @@ impl Plugin {
             }
             (_, call) => Err(call.refusal()),
         })
+    }
+
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Universe(_) => "universe",
+            Self::Sensor(_) => "sensor",
+            Self::Scientist(_) => "scientist",
+            Self::Problem(_) => "problem",
+        }
     }
 }
 

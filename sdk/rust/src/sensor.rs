@@ -136,7 +136,9 @@ impl View {
     pub fn truth(self) -> Result<Truth> {
         match self {
             Self::Truth(truth) => Ok(truth),
-            Self::Frames(_) => Err(Error::invalid("this sensor reads the truth, not frames")),
+            Self::Frames(_) => {
+                Err(Error::invalid("it asked for the truth, but its card asks for frames"))
+            }
         }
     }
 
@@ -144,7 +146,9 @@ impl View {
     pub fn clip(self) -> Result<Clip> {
         match self {
             Self::Frames(clip) => Ok(clip),
-            Self::Truth(_) => Err(Error::invalid("this sensor reads frames, not the truth")),
+            Self::Truth(_) => {
+                Err(Error::invalid("it asked for a clip, but its card asks for the truth"))
+            }
         }
     }
 }

@@ -63,6 +63,17 @@ fn new_python_plugins_work() {
         follow(&shell, &made);
     }
 
+    let mut test = Command::new("python3");
+    test.args(["-B", "-c", "import test_mine; test_mine.test_conforms()"])
+        .current_dir(shell.path("problem/mine"));
+    assert_eq!(
+        Shell::finish(
+            test.env("SEALAB", env!("CARGO_BIN_EXE_sealab")).env("SEALAB_HOME", shell.path("home"))
+        )
+        .code,
+        0
+    );
+
     let digest = shell.json("plugin add scientist/mine").remove(0)["digest"].clone();
     assert!(
         fs::read_to_string(shell.path("home/plugins/mine/requirements.lock"))
@@ -131,6 +142,10 @@ fn new_rust_plugins_build_outside_the_checkout_and_work() {
         follow(&shell, &made);
     }
     cargo(&["test", "--test", "conformance"]);
+
+    shell.write("mine/src/edited.rs", "");
+    assert!(shell.run("problem ./mine").stderr.contains("changed after the plugin was built"));
+    fs::remove_file(shell.path("mine/src/edited.rs")).unwrap();
 
     fs::rename(shell.path("mine"), shell.path("moved")).unwrap();
     assert!(

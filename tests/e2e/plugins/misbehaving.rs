@@ -176,6 +176,25 @@ fn unreadable_seals_use_up_the_tries_and_the_episode_bounds_a_scientists_time() 
     }
 }
 
+#[test]
+fn code_of_another_kind_than_its_manifest_says_is_refused_before_any_episode() {
+    let shell = Shell::new();
+    shell.json("plugin new sensor mine");
+    for folder in [shell.example("plugins/sensors/laggy", "native"), "./mine".into()] {
+        let manifest = std::fs::read_to_string(shell.path(&folder).join("plugin.toml")).unwrap();
+        shell.write(
+            &format!("{folder}/plugin.toml"),
+            manifest.replace("\"sensor\"", "\"scientist\""),
+        );
+        let finished = shell.run(&format!("run --scientist {folder} --trust laggy"));
+        assert!(
+            finished.code == 2 && finished.stderr.contains("its code is a sensor"),
+            "{}",
+            finished.stderr
+        );
+    }
+}
+
 /// A component that answers every call with the same bytes, and may import a function more.
 fn parrot(reply: &[u8], import: &str) -> Vec<u8> {
     let (length, data) =

@@ -1,7 +1,9 @@
+import os
+import subprocess
 from pathlib import Path
-
-from sealab import assert_conforms
 
 
 def test_conforms() -> None:
-    assert_conforms(Path(__file__).parent)
+    # The host supplies the `sealab` package to the plugin, so this test does without it.
+    host = os.environ.get("SEALAB", "sealab")
+    subprocess.run([host, "plugin", "check", Path(__file__).parent], check=True)

@@ -50,6 +50,13 @@ impl Arguments {
                 self.seconds
             )));
         }
+        if self.video.as_ref().is_some_and(|path| {
+            !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mp4"))
+        }) {
+            return Err(Error::invalid(
+                "`--video` writes MP4, so its file's name must end in `.mp4`",
+            ));
+        }
         let universe = LoadedUniverse::new(registry.open(Kind::Universe, &self.universe)?)?;
         let blueprint = &universe.blueprint;
         let form = self.form.as_ref().or(blueprint.forms.keys().next()).map_or("", String::as_str);

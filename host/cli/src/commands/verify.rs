@@ -57,7 +57,12 @@ impl Arguments {
             });
             failures += usize::from(result.is_err());
             head_found |= result.as_ref().is_ok_and(is_published);
-            print(ledger, &result, output)?;
+            print(
+                ledger,
+                &result,
+                self.head.is_some() && result.as_ref().is_ok_and(is_published),
+                output,
+            )?;
         }
         if in_folder {
             output.text(format!(
@@ -78,7 +83,13 @@ impl Arguments {
     fn ledgers(&self) -> Result<Vec<PathBuf>> {
         let mut ledgers = Vec::new();
         for entry in WalkDir::new(&self.path).sort_by_file_name() {
-            let entry = entry.map_err(|cause| Error::invalid(cause.to_string()))?;
+            let entry = entry.map_err(|cause| {
+                Error::invalid(format!(
+                    "cannot read {}: {}",
+                    cause.path().unwrap_or(&self.path).display(),
+                    cause.io_error().map(ToString::to_string).unwrap_or_default()
+                ))
+            })?;
             let named = entry.depth() == 0
                 || entry
                     .path()
@@ -96,7 +107,7 @@ impl Arguments {
     }
 }
 
-fn print(ledger: &Path, result: &Result<Verified>, output: &Output) -> Result<()> {
+fn print(ledger: &Path, result: &Result<Verified>, has_head: bool, output: &Output) -> Result<()> {
     let verified = result.as_ref().ok();
     let finding = Finding {
         ledger,
@@ -115,7 +126,11 @@ fn print(ledger: &Path, result: &Result<Verified>, output: &Output) -> Result<()
     let path = inert(ledger.display());
     output.result(&finding, || match result {
         Err(error) => format!("{BAD}FAILED{BAD:#}  {path}: {}", inert(&error.message)),
-        Ok(verified) => format!("{GOOD}ok{GOOD:#}      {path}: {}", summary(verified)),
+        Ok(verified) => format!(
+            "{GOOD}ok{GOOD:#}      {path}: {}{}",
+            summary(verified),
+            if has_head { "; it has the head given" } else { "" }
+        ),
     })
 }
 
@@ -132,7 +147,9 @@ fn summary(verified: &Verified) -> String {
     match truth_recomputed {
         true => format!("{score}; truth and grade recomputed"),
         false => {
-            format!("{score}; regraded from the stored truth, as its universe is not installed")
+            format!(
+                "{score}; regraded from the stored truth, as its universe is not installed (`sealab plugin add`)"
+            )
         }
     }
 }

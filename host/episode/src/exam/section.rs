@@ -33,6 +33,8 @@ pub(super) struct Section<'a> {
     random: Random,
     drawn: usize,
     passed: usize,
+    /// What was wrong with the latest unfair candidate.
+    flaw: &'static str,
     /// Candidates that passed the filters, and are not yet known to be predictable.
     waiting: VecDeque<(Trial, Series)>,
 }
@@ -60,6 +62,7 @@ impl<'a> Section<'a> {
             random: world.stream(label).random(),
             drawn: 0,
             passed: 0,
+            flaw: "",
             waiting: VecDeque::new(),
         })
     }
@@ -75,11 +78,12 @@ impl<'a> Section<'a> {
                 self.waiting.iter().take(missing).map(|(trial, _)| self.nudged(trial)).collect();
             let twins = run_roughly(model, self.nudged_constants()?, nudged)?;
             for ((trial, run), twin) in self.waiting.drain(..missing).zip(twins) {
-                fair.extend(
-                    run.iter()
-                        .all(|(name, column)| is_predictable(column, &twin[name]))
-                        .then_some(trial),
-                );
+                match run.iter().all(|(name, column)| is_predictable(column, &twin[name])) {
+                    true => fair.push(trial),
+                    false => {
+                        self.flaw = "was unpredictable: a tiny change of its settings moved it far"
+                    }
+                }
             }
         }
         Ok(fair)
@@ -100,9 +104,10 @@ impl<'a> Section<'a> {
         }
         let runs = run_roughly(model, self.world.constants.clone(), trials.clone())?;
         for (number, (trial, run)) in (first..).zip(trials.into_iter().zip(runs)) {
-            if is_sound(&run)
-                && (number >= self.filtered_draws() || passes(&self.filters, &trial, &run)?)
-            {
+            if !is_sound(&run) {
+                let is_defined = run.values().all(Column::is_complete);
+                self.flaw = if is_defined { "never changed" } else { "diverged or was undefined" };
+            } else if number >= self.filtered_draws() || passes(&self.filters, &trial, &run)? {
                 self.waiting.push_back((trial, run));
                 self.passed += 1;
             }
@@ -158,11 +163,11 @@ impl<'a> Section<'a> {
     }
 
     fn nothing_left(&self) -> Error {
-        let (name, draws) = (&self.blueprint.name, self.drawn);
+        let (name, form, draws, flaw) =
+            (&self.blueprint.name, &self.world.form, self.drawn, self.flaw);
         let kind = if self.stretch { "stretch tests" } else { "tests" };
-        let cause = "diverged, were unpredictable or never changed";
-        Error::invalid(format!("universe `{name}` has too few sound {kind}: nearly all of {draws} draws {cause}"))
-            .hint("look at runs with `sealab simulate`; then narrow the ranges, or shorten the tests under `[tests]`")
+        Error::invalid(format!("form `{form}` of `{name}` has too few sound {kind} in {draws} draws; the last bad one {flaw}"))
+            .hint(format!("look at runs with `sealab simulate --form {form}`; then mend the law, its ranges or `[tests]`"))
     }
 }
 

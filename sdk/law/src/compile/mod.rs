@@ -114,6 +114,11 @@ impl Law {
         self.states.is_empty() && !self.outputs.reads_time
     }
 
+    /// The size of the law, which is never 0. The cost of running it is in proportion.
+    pub fn operations(&self) -> usize {
+        self.nodes.len()
+    }
+
     /// Whether the law mentions this control or constant.
     pub fn uses(&self, name: &str) -> bool {
         self.inputs.iter().any(|input| input.name == name)

@@ -35,7 +35,7 @@ vectorised! {
             Lanes::from_fn(|lane| *recordings.get(lane).and_then(|r| value(r.times)).unwrap_or(&f64::INFINITY))
         };
         let mut next_reading = per_lane(<[f64]>::first);
-        let base_steps = Lanes::splat(BASE_STEPS.min(BASE_OPERATIONS / law.nodes.len() as f64));
+        let base_steps = Lanes::splat(BASE_STEPS.min(BASE_OPERATIONS / law.operations() as f64));
         let budget = base_steps + per_lane(<[f64]>::last) * Lanes::splat(STEPS_PER_TICK * law.tick_rate);
         let mut watch = law.events.as_ref().map(|events| Watch::new(law, events));
 

@@ -10,6 +10,9 @@ use crate::{Error, Result, Source};
 const SYMBOLS: [&str; 18] =
     ["**", "<=", ">=", "==", "!=", "+", "-", "*", "/", "^", "<", ">", "=", "(", ")", ",", ":", ";"];
 
+pub(super) const LOGIC: &str =
+    "a comparison is 1 or 0, so write `(a) * (b)` for and, `max(a, b)` for or";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Token<'a> {
     Number(f64),
@@ -87,10 +90,13 @@ fn prefix(text: &str, belongs: impl Fn(char) -> bool) -> usize {
 fn unreadable(source: &Source, at: usize, first: char) -> Error {
     let error = |message: String| source.error(at..at + first.len_utf8(), message);
     let hint = match first {
+        '.' if source.text()[at + 1..].starts_with(starts_name) => {
+            "a function has no prefix: write `exp(x)`, not `np.exp(x)`"
+        }
         '0'..='9' | '.' => return error("this is not a finite number".into()),
         '\'' => "a prime comes straight after a name, as in `x'`",
         '’' | '′' | '″' | '"' => "write primes as plain apostrophes, as in `x'` and `x''`",
-        '&' | '|' => "a comparison is 1 or 0, so write `(a) * (b)` for and, `max(a, b)` for or",
+        '&' | '|' => LOGIC,
         _ => "the operators are `+ - * / ^` and the comparisons, with round brackets",
     };
     error(format!("unexpected character `{}`", first.escape_debug())).hint(hint)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lexer::{Token, tokens};
+use super::lexer::{LOGIC, Token, tokens};
 use super::{Assignment, Expression, Mention, Name, Statement, Term};
 use crate::op::{FUNCTIONS, Op};
 use crate::{Error, Result, Source};
@@ -205,6 +205,7 @@ impl<'a> Parser<'a> {
     fn stray(&self, wanted: &str) -> Error {
         let error = self.expected(wanted);
         match self.peek() {
+            Token::Name(Name { base: "and" | "or", .. }) => error.hint(LOGIC),
             Token::Name(_) | Token::Number(_) | Token::Symbol("(") => {
                 error.hint("a product needs its `*`")
             }

@@ -50,6 +50,8 @@ fn errors_point_into_the_formula() {
         ("x = atan2(k)", ""),
         ("x = 1 < k < 2", ""),
         ("x = 1e999", ""),
+        ("x = np.exp(k)", ""),
+        ("x = k > 1 and k < 2", ""),
         ("x’ = k", ""),
         ("x = a; a = b + k; b = x", ""),
         ("x = 1; x' = k", ""),

@@ -30,6 +30,7 @@ def serve(file: Path, channel: Channel) -> None:
                 method, params = call["method"], call.get("params")
                 if method == "open":
                     plugin = construct(load(file), params["options"])
+                    _check_kind(plugin, params["kind"])
                     channel.send(ok="done")
                 else:
                     channel.send(ok=_answer(plugin, method, params, channel))
@@ -55,10 +56,14 @@ def _answer(plugin: Plugin | None, method: str, params: Any, channel: Channel) -
         case Problem() as problem, "solve":
             findings = problem.solve(params["arguments"], Notebook(channel))
             return {"findings": _expect(Findings, findings, "`solve`")}
-    raise Invalid(
-        f"the call `{method}` is not served here",
-        "check that the `kind` in plugin.toml is the kind that the plugin's code is",
-    )
+    raise Invalid(f"the call `{method}` is not served here")
+
+
+def _check_kind(plugin: object, declared: str) -> None:
+    kinds = (Universe, Sensor, Scientist, Problem)
+    found = next(kind for kind in kinds if isinstance(plugin, kind)).__name__.lower()
+    if found != declared:
+        raise Invalid(f"its manifest says that it is a {declared}, but its code is a {found}")
 
 
 def _keys_of(blueprint: Blueprint) -> Mapping[str, Any]:
@@ -104,4 +109,6 @@ def _crash(error: BaseException, folder: Path) -> Failed:
         if path.is_relative_to(folder) and path.parent != Path(__file__).parent
     ]
     summary = "".join([headline, *details]).rstrip()[:_LONGEST_MESSAGE]
-    return Failed("".join([summary, "\n", *frames[-_MOST_FRAMES:]]).rstrip())
+    is_missing = isinstance(error, ModuleNotFoundError)
+    hint = "add its package to `requirements` in plugin.toml" if is_missing else None
+    return Failed("".join([summary, "\n", *frames[-_MOST_FRAMES:]]).rstrip(), hint)

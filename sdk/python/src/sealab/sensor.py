@@ -89,12 +89,12 @@ class View:
     def truth(self) -> Truth:
         if isinstance(self._shown, Truth):
             return self._shown
-        raise Invalid("this sensor reads the truth, not frames")
+        raise Invalid("it asked for the truth, but its card asks for frames")
 
     def clip(self) -> Clip:
         if isinstance(self._shown, Clip):
             return self._shown
-        raise Invalid("this sensor reads frames, not the truth")
+        raise Invalid("it asked for a clip, but its card asks for the truth")
 
 
 class Footage:
@@ -109,6 +109,8 @@ class Footage:
         return len(self._frames)
 
     def __getitem__(self, index: int) -> Image:
+        if isinstance(index, slice):
+            raise Invalid("footage takes one index at a time", "use `planes(start, stop)`")
         start = self._frames[index]
         return self.planes(start, start + 1)[0]["colour"]
 

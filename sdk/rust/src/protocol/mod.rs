@@ -22,6 +22,8 @@ pub enum Call {
     /// The first call of every instance.
     Open {
         name: String,
+        /// What the manifest says that the plugin is.
+        kind: String,
         options: BTreeMap<String, String>,
     },
     Describe,
@@ -149,8 +151,7 @@ impl Call {
             Self::Unreadable { method, reason } => {
                 Error::invalid(format!("bad call of `{method}`: {reason}"))
             }
-            _ => Error::invalid("that call is not served here")
-                .hint("check that the `kind` in plugin.toml is the kind that the plugin's code is"),
+            _ => Error::invalid("that call is not served here"),
         }
     }
 }

@@ -33,7 +33,8 @@ fn start() -> super::Guest {
     unsafe { __wasm_call_ctors() };
     // A panic is a trap here, which has no message of its own.
     std::panic::set_hook(Box::new(|panic| {
-        panicked(panic.payload_as_str().unwrap_or("no message"))
+        let place = panic.location().map(|place| format!(", at {place}")).unwrap_or_default();
+        panicked(&format!("{}{place}", panic.payload_as_str().unwrap_or("no message")));
     }));
     super::Guest::default()
 }

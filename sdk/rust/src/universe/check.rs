@@ -100,7 +100,7 @@ impl Blueprint {
                 require(
                     is_range(range),
                     format!("forms.{form}.constants.{name}"),
-                    "must be a finite [low, high]",
+                    "must be two finite numbers, the lower first",
                 )?;
             }
         }
@@ -190,7 +190,7 @@ impl Blueprint {
             require(
                 is_range(range),
                 format!("tests.stretch.{name}"),
-                "must be a finite [low, high]",
+                "must be two finite numbers, the lower first",
             )?;
         }
         for (key, conditions) in

@@ -69,19 +69,15 @@ impl UniverseFile {
                 tick_rate: Some(FRAME_RATE * f64::from(blueprint.substeps)),
             });
             let law = law.map_err(|error| error.within(format!("form `{name}`")))?;
-            if let Some(unused) = form.constants.keys().find(|constant| !law.uses(constant)) {
-                return Err(Error::invalid(format!(
-                    "form `{name}` never uses its constant `{unused}`"
-                )));
-            }
             laws.insert(name.clone(), law);
         }
 
-        let is_static = laws.values().all(Law::is_static);
-        if blueprint.is_static && !is_static {
+        let timeless = laws.values().all(Law::is_static);
+        if blueprint.is_static && !timeless {
             return Err(Error::invalid("`static` is true, but a form has dynamics or uses `t`"));
         }
-        blueprint.is_static = is_static;
+        blueprint.is_static |=
+            timeless && blueprint.bodies.is_empty() && !blueprint.controls.is_empty();
         blueprint.check()?;
         Ok(Self { blueprint, laws })
     }

@@ -30,6 +30,7 @@ pub trait Universe: Send {
 #[serde(deny_unknown_fields)]
 pub struct Blueprint {
     pub name: String,
+    #[serde(default)]
     pub description: String,
     pub observe: Vec<String>,
     /// Public: how each experiment begins, in the law language.

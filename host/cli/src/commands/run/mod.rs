@@ -47,8 +47,8 @@ pub struct Arguments {
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     key: Option<String>,
     /// Episodes at once [default: one for each core].
-    #[arg(long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
     /// The time that the scientist has for each episode.
     #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().time as u32, value_parser = clap::value_parser!(u32).range(1..))]
     time_limit: u32,
@@ -60,8 +60,10 @@ pub struct Arguments {
 impl Arguments {
     pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
         let setup = self.setup(registry)?;
-        let jobs =
-            self.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let jobs = self.jobs.map_or_else(
+            || std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
+            usize::from,
+        );
         let mut tally = table::Tally::default();
         workers::play_all(
             &setup,

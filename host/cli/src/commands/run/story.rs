@@ -2,7 +2,7 @@
 
 use sealab_driver::{Report, Verified};
 use sealab_episode::{Entry, Grade, Outcome};
-use sealab_sdk::{Blueprint, Measurement, Result, Theory, Trial, Values};
+use sealab_sdk::{Blueprint, Column, Measurement, Result, Theory, Trial, Values};
 
 use super::table::verdict;
 use crate::output::{BAD, BOLD, DIM, GOOD, inert, rounded};
@@ -35,7 +35,7 @@ pub fn tell(report: &Report, blueprint: &Blueprint, verified: &Result<Verified>)
     if let Some(seal) = seal {
         section(
             "Sealed law".into(),
-            law(sealed.as_ref(), "none: only a forecast was sealed", &seal.constants),
+            law(sealed.as_ref(), "a forecast, with no statements", &seal.constants),
         );
     }
     if let Some((name, constants)) = report.form.as_ref().zip(report.true_constants.as_ref()) {
@@ -48,7 +48,15 @@ pub fn tell(report: &Report, blueprint: &Blueprint, verified: &Result<Verified>)
         };
         section(format!("True law ({})", inert(name)), lines);
     }
-    let figures = report.grade().filter(|grade| grade.outcome == Outcome::Graded).map(figures);
+    let mut predictions = seal
+        .into_iter()
+        .flat_map(|seal| seal.forecast.iter().flatten())
+        .flat_map(|answer| answer.values());
+    let has_intervals = predictions.any(|prediction| prediction.low.is_some());
+    let figures = report
+        .grade()
+        .filter(|grade| grade.outcome == Outcome::Graded)
+        .map(|grade| figures(grade, has_intervals));
     section(
         "Grade".into(),
         [verdict(report)].into_iter().chain(figures.unwrap_or_default()).collect(),
@@ -76,7 +84,16 @@ fn experiment(measurement: &Measurement) -> String {
         Trial::Timed { controls, .. } => {
             format!("{:44} seen in {read} of {rows} frames", assignments(controls, 4))
         }
-        Trial::Static { .. } => format!("read {read} of {rows} settings"),
+        Trial::Static { settings } => {
+            let range = |(name, column): (&String, &Column)| {
+                let low = column.present().fold(f64::INFINITY, f64::min);
+                format!("{name} {} to {}", rounded(low, 3), rounded(low + column.span(), 3))
+            };
+            format!(
+                "{:44} read {read} of {rows} settings",
+                settings.iter().map(range).collect::<Vec<_>>().join(", ")
+            )
+        }
     }
 }
 
@@ -94,7 +111,7 @@ fn law(theory: Option<&Theory>, otherwise: &str, constants: &Values) -> Vec<Stri
     lines
 }
 
-fn figures(grade: &Grade) -> Vec<String> {
+fn figures(grade: &Grade, has_intervals: bool) -> Vec<String> {
     let line = |name: &str, value: String, meaning: &str| {
         format!("{name:14} {value:9} {DIM}{meaning}{DIM:#}")
     };
@@ -108,7 +125,11 @@ fn figures(grade: &Grade) -> Vec<String> {
         line(
             "coverage",
             format!("{:.2}", grade.coverage),
-            "of the 80% intervals; 0.80 on average is honest",
+            if has_intervals {
+                "of the 80% intervals; 0.80 on average is honest"
+            } else {
+                "no intervals were sealed"
+            },
         ),
     ]
 }
