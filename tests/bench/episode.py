@@ -35,7 +35,7 @@ from episode_peer.universe import Universe, table
 
 KEY = "bench"
 TRUTH_TOLERANCE = 0.001  # px
-FILMED_WORLDS = 60
+FILMED_WORLDS = 150
 # A child's peak memory begins at its parent's, so a parent without numba has to start it.
 MEMORY_PROBE = f"""
 import resource, sys, common

@@ -4,6 +4,10 @@
 #[path = "../tests/common/mod.rs"]
 mod common;
 
+// As in the `sealab` binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() {
     let Some((shot, level, clips)) = arguments() else {
         eprintln!("usage: speed SCENE LEVEL CLIPS");

@@ -9,7 +9,7 @@ from .laws import MAX_STEPS, Array, Filter, compiled, integrate, unfiltered
 from .universe import Form, Universe
 
 TESTS, DRAWS_PER_TEST = 4, 30
-NUDGE, MAX_RESPONSE = 1e-7, 5e-3
+NUDGE, MAX_RESPONSE = 1e-6, 5e-3
 PASS_BELOW, STRICT_BELOW = 0.05, 0.01
 
 

@@ -20,7 +20,7 @@ const MAX_AT_ONCE: usize = 16;
 const TOLERANCE: f64 = 1e-5;
 /// A test is unpredictable if changing its constants and controls by `NUDGE` of their ranges
 /// moves an observable by more than `MAX_RESPONSE` of its span.
-const NUDGE: f64 = 1e-7;
+const NUDGE: f64 = 1e-6;
 const MAX_RESPONSE: f64 = 5e-3;
 
 pub(super) struct Section<'a> {

@@ -11,7 +11,7 @@ const RUNGS: [f64; 4] = [1.0, 1.189_207_115, std::f64::consts::SQRT_2, 1.681_792
 /// A 32nd of a tick. A step this short is always accepted, so sticking friction cannot stall a run.
 const LOWEST_RUNG: i32 = -20;
 /// The error of truth in one step, relative to the largest value that the state has had.
-const EXACT_TOLERANCE: f64 = 1e-9;
+const EXACT_TOLERANCE: f64 = 3e-10;
 /// A state this small beside the largest one is rounding noise, and is not resolved.
 const NEGLIGIBLE: f64 = 1e-8;
 /// A run has lost the law if a shortest step errs by this share of its largest state.
