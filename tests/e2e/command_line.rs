@@ -138,7 +138,11 @@ fn interrupt_a_run(signal: &str) {
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
     lines.next().unwrap().unwrap();
     assert!(
-        Command::new("kill").args([signal, &child.id().to_string()]).status().unwrap().success()
+        Command::new("sh")
+            .args(["-c", &format!("kill {signal} {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
     );
     let printed = 1 + lines.count();
     assert_eq!(child.wait().unwrap().code(), Some(1));

@@ -298,8 +298,7 @@ fn within_ranges(batch: &Batch, blueprint: &sealab_sdk::Blueprint, form: &str) -
         }
     }
     for (name, control) in &blueprint.controls {
-        let [low, high] =
-            blueprint.tests.stretch.get(name).copied().unwrap_or([control.min, control.max]);
+        let [low, high] = blueprint.stretch_range(name);
         let range = [low.min(control.min), high.max(control.max)];
         let is_set = |trial: &Trial| match trial {
             Trial::Timed { controls, .. } => {

@@ -1,5 +1,6 @@
 //! Checks a seal against the questions, and runs its law.
 
+use sealab_sdk::law::MAX_NAMES;
 use sealab_sdk::{
     Answer, Batch, Brief, Column, Error, Model, Prediction, Question, Result, Seal, Series, Values,
 };
@@ -26,12 +27,11 @@ impl Answers {
                 "an explanation has at most {MAX_EXPLANATION_BYTES} bytes"
             )));
         }
-        if seal.constants.len() > sealab_sdk::law::MAX_NAMES
-            || (seal.law.is_none() && seal.start.is_some())
-        {
-            return Err(Error::invalid(
-                "a seal has at most 1000 constants, and a `start` only with a law",
-            ));
+        if seal.constants.len() > MAX_NAMES {
+            return Err(Error::invalid(format!("a seal has at most {MAX_NAMES} constants")));
+        }
+        if seal.law.is_none() && seal.start.is_some() {
+            return Err(Error::invalid("a seal has a `start` only with a law"));
         }
 
         let run = |theory| {

@@ -43,7 +43,7 @@ impl<'a> Section<'a> {
     pub fn new(blueprint: &'a Blueprint, world: &'a World, stretch: bool) -> Result<Self> {
         let plan = &blueprint.tests;
         let ranges = blueprint.controls.iter().map(|(name, control)| match stretch {
-            true => (name, plan.stretch.get(name).copied().unwrap_or([control.min, control.max])),
+            true => (name, blueprint.stretch_range(name)),
             false => (name, [control.at(MARGIN), control.at(1.0 - MARGIN)]),
         });
         let (label, seconds, conditions) = match stretch {

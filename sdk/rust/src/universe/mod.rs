@@ -125,6 +125,12 @@ impl Blueprint {
             .then(|| Theory { law: parts.join("\n"), start: form.start.trim().into() })
     }
 
+    /// The range of one of the controls in the stretch tests.
+    pub fn stretch_range(&self, name: &str) -> [f64; 2] {
+        let control = &self.controls[name];
+        self.tests.stretch.get(name).copied().unwrap_or([control.min, control.max])
+    }
+
     /// The names that a test filter may use, besides `t`.
     pub fn filter_names(&self) -> Vec<String> {
         self.observe.iter().chain(self.controls.keys()).cloned().collect()
