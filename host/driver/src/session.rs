@@ -116,6 +116,9 @@ impl<'a> Session<'a> {
             _ if self.episode.is_over() => Err(Episode::over()),
             Call::Brief => Ok(self.episode.brief().clone().into()),
             Call::Experiment(experiment) => self.drive(Input::Experiment(experiment)),
+            Call::Measurements => {
+                Ok(measurements(&self.entries).cloned().collect::<Vec<_>>().into())
+            }
             Call::Questions => self.drive(Input::Questions),
             Call::Seal(seal) => self.drive(Input::Seal(seal)),
             Call::Unreadable { ref method, .. } if method == "experiment" => {

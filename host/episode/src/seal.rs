@@ -1,11 +1,13 @@
 //! Checks a seal against the questions, and runs its law.
 
-use sealab_sdk::law::MAX_NAMES;
+use sealab_sdk::law::{MAX_NAMES, Source, names};
 use sealab_sdk::{
-    Answer, Batch, Brief, Column, Error, Model, Prediction, Question, Result, Seal, Series, Values,
+    Alternative, Answer, Batch, Brief, Column, Error, Model, Prediction, Question, Result, Seal,
+    Series, Theory, Values,
 };
 
 const MAX_EXPLANATION_BYTES: usize = 20_000;
+const MAX_ALTERNATIVES: usize = 20;
 
 /// A well-formed seal, with an answer to every question.
 #[derive(Clone, Debug)]
@@ -19,16 +21,20 @@ pub(crate) struct Answers {
 impl Answers {
     /// An error is the reason that the seal is malformed.
     pub fn of(seal: &Seal, brief: &Brief, questions: &[Question]) -> Result<Self> {
-        if let Some((name, value)) = seal.constants.iter().find(|(_, value)| !value.is_finite()) {
-            return Err(Error::invalid(format!("the constant `{name}` is {value}")));
-        }
+        check_constants(&seal.constants)?;
         if seal.explanation.as_ref().is_some_and(|text| text.len() > MAX_EXPLANATION_BYTES) {
             return Err(Error::invalid(format!(
                 "an explanation has at most {MAX_EXPLANATION_BYTES} bytes"
             )));
         }
-        if seal.constants.len() > MAX_NAMES {
-            return Err(Error::invalid(format!("a seal has at most {MAX_NAMES} constants")));
+        if seal.alternatives.len() > MAX_ALTERNATIVES {
+            return Err(Error::invalid(format!(
+                "a seal has at most {MAX_ALTERNATIVES} alternatives"
+            )));
+        }
+        for (index, alternative) in seal.alternatives.iter().enumerate() {
+            check_alternative(alternative, brief)
+                .map_err(|error| error.within(format!("alternative {}", index + 1)))?;
         }
         if seal.law.is_none() && seal.start.is_some() {
             return Err(Error::invalid("a seal has a `start` only with a law"));
@@ -74,6 +80,33 @@ impl Answers {
         }
         Ok(Self { forecast, by_law, constants: seal.constants.clone() })
     }
+}
+
+fn check_constants(constants: &Values) -> Result<()> {
+    if let Some((name, value)) = constants.iter().find(|(_, value)| !value.is_finite()) {
+        return Err(Error::invalid(format!("the constant `{name}` is {value}")));
+    }
+    if constants.len() > MAX_NAMES {
+        return Err(Error::invalid(format!("a seal has at most {MAX_NAMES} constants")));
+    }
+    Ok(())
+}
+
+/// An alternative has no `start`, so it is compiled with every state at 0, and not run.
+fn check_alternative(alternative: &Alternative, brief: &Brief) -> Result<()> {
+    let Alternative { law, constants, weight } = alternative;
+    check_constants(constants)?;
+    if !(0.0..=1.0).contains(weight) {
+        return Err(Error::invalid(format!("a weight is from 0 to 1, not {weight}")));
+    }
+    let assigned = names(&[Source::new("law", law)])?.assigned;
+    let at_rest = assigned.iter().map(|(name, order)| match order {
+        0 => String::new(),
+        1 => format!("{name} = 0\n"),
+        _ => format!("{name} = 0; {name}' = 0\n"),
+    });
+    let theory = Theory { law: law.clone(), start: at_rest.collect() };
+    Brief { start: String::new(), ..brief.clone() }.compile(&theory, constants.keys()).map(drop)
 }
 
 fn check_answer(answer: &Answer, question: &Question, brief: &Brief) -> Result<()> {

@@ -21,7 +21,7 @@
 //! assert!((values["x"][10] - 2.0 * 3f64.cos()).abs() < 1e-8);
 //!
 //! let unknowns = [("k".into(), Unknown { guess: None, range: Some([1.0, 50.0]) })].into();
-//! let found = fit(&law, &[Dataset { trial, values }], &unknowns, Loss::Robust)?;
+//! let found = fit(&law, &[Dataset::new(trial, values)], &unknowns, Loss::Robust)?;
 //! assert!((found.constants["k"] - 9.0).abs() < 1e-6);
 //! # Ok::<(), sealab_law::Error>(())
 //! ```
@@ -43,8 +43,8 @@ pub use column::Column;
 pub use compile::{DEFAULT_TICK_RATE, Law, MAX_NAMES, Spec};
 pub use error::{Error, ErrorKind, Result, did_you_mean, listed};
 #[cfg(not(target_family = "wasm"))]
-pub use fit::{Estimate, MAX_UNKNOWNS, fit};
-pub use fit_types::{Dataset, Fit, Loss, Unknown};
+pub use fit::{MAX_UNKNOWNS, fit, refine};
+pub use fit_types::{Dataset, Estimate, Fit, Loss, Unknown};
 pub use model::{Batch, Model, Runs, Series, Trial, Values};
 pub use source::{MAX_SOURCE_BYTES, Source};
-pub use syntax::is_name;
+pub use syntax::{Names, is_name, names, substitute};

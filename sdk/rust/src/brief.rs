@@ -22,6 +22,9 @@ pub struct Brief {
     pub is_static: bool,
     /// How often in each frame a law's events are checked.
     pub substeps: u32,
+    /// Checks in each unit of time, in place of `substeps`, for recorded readings with no frames.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tick_rate: Option<f64>,
     /// What the sensor reports.
     pub sensor: String,
     pub limits: Limits,
@@ -139,7 +142,7 @@ impl Brief {
             controls: self.controls.keys().cloned().collect(),
             constants: constants.into_iter().cloned().collect(),
             observe: self.observe.clone(),
-            tick_rate: Some(FRAME_RATE * f64::from(self.substeps)),
+            tick_rate: self.tick_rate.or(Some(FRAME_RATE * f64::from(self.substeps))),
         };
         let law = Law::compile(&spec)?;
         if self.is_static && !law.is_static() {

@@ -4,6 +4,7 @@ mod brief;
 #[cfg(not(target_family = "wasm"))]
 mod conformance;
 mod export;
+mod forecast;
 mod options;
 mod plugin;
 mod problem;
@@ -22,6 +23,7 @@ pub use brief::{Brief, Control, Experiment, Limits};
 pub use conformance::assert_conforms;
 #[doc(hidden)]
 pub use export::internal;
+pub use forecast::{Weighted, forecast};
 pub use libm;
 pub use options::Options;
 pub use plugin::{Constructor, Plugin};
@@ -32,7 +34,7 @@ pub use scene::{
     Scenery, Shape, Tether, frame_times,
 };
 pub use scientist::{
-    Answer, Lab, Measurement, Prediction, Question, Scientist, Seal, Theory, TrueForm,
+    Alternative, Answer, Lab, Measurement, Prediction, Question, Scientist, Seal, Theory, TrueForm,
 };
 pub use sealab_law as law;
 pub use sealab_law::{Batch, Column, Error, ErrorKind, Model, Result, Runs, Series, Trial, Values};

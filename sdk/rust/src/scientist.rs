@@ -54,6 +54,20 @@ pub struct Seal {
     /// An answer to each question, in order. Without it the law is run for the points.
     pub forecast: Option<Vec<Answer>>,
     pub explanation: Option<String>,
+    /// Runner-up laws, which are shown but not graded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<Alternative>,
+}
+
+/// A law that a scientist has not ruled out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Alternative {
+    pub law: String,
+    #[serde(default)]
+    pub constants: Values,
+    /// Its share of the scientist's belief, from 0 to 1.
+    pub weight: f64,
 }
 
 /// The forecast for one question, by observed name.
@@ -88,6 +102,11 @@ impl Lab<'_> {
 
     pub fn experiment(&self, experiment: Experiment) -> Result<Measurement> {
         self.0.call(Call::Experiment(experiment))?.try_into()
+    }
+
+    /// Every measurement so far, with any that the episode opened on.
+    pub fn measurements(&self) -> Result<Vec<Measurement>> {
+        self.0.call(Call::Measurements)?.try_into()
     }
 
     /// Gives the tests, and closes experiments for good.
@@ -134,7 +153,7 @@ impl Measurement {
             let readings = values.get_mut(name).into_iter().flat_map(|column| column.iter_mut());
             readings.zip(flags).filter(|(_, cut)| **cut).for_each(|(value, _)| *value = f64::NAN);
         }
-        Dataset { trial: self.trial.clone(), values }
+        Dataset { trial: self.trial.clone(), values, confidence: self.readings.confidence.clone() }
     }
 }
 

@@ -1,6 +1,7 @@
 //! From text to statements.
 
 mod lexer;
+mod names;
 mod parser;
 
 use std::fmt;
@@ -9,6 +10,7 @@ use std::ops::Range;
 use crate::op::Op;
 use crate::{Error, Source};
 
+pub use names::{Names, names, substitute};
 pub(crate) use parser::{parse_expression, parse_statements};
 
 /// Whether `text` can name a value in a law.

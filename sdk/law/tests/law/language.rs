@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use sealab_law::{Batch, MAX_SOURCE_BYTES, Model, Values};
+use sealab_law::{Batch, MAX_SOURCE_BYTES, Model, Source, Values, names, substitute};
 
 use crate::{at_settings, compile, run, seeded, timed};
 
@@ -101,4 +101,18 @@ proptest! {
             Err(error) => prop_assert!(error.message.contains("-->") || error.message.contains("observed")),
         }
     }
+}
+
+#[test]
+fn names_are_found_and_replaced_without_compiling() {
+    let law = "r = sin(sin * t) # k\nx'' = -k * x' / r + pi; when x < floor: x' = -e * x'";
+    let found = names(&[Source::new("law", law), Source::new("start", "v' = 1; v = v0")]).unwrap();
+    assert_eq!(found.assigned, [("r".into(), 0), ("v".into(), 1), ("x".into(), 2)].into());
+    assert_eq!(Vec::from_iter(found.free), ["e", "floor", "k", "sin", "v0"]);
+
+    let two = |name: &str| ["sin", "k"].contains(&name).then(|| "2".to_owned());
+    assert_eq!(
+        substitute(&Source::new("law", law), two).unwrap(),
+        "r = sin(2 * t) # k\nx'' = -2 * x' / r + pi; when x < floor: x' = -e * x'"
+    );
 }

@@ -6,6 +6,7 @@ from .errors import Closed, Error, Failed, Invalid
 from .model import Batch, Column, Dataset, Fit, Flags, Runs, Series, Trial, Unknown, Values
 from .problem import EpisodePlan, Findings, Notebook, Problem, Score, Table
 from .scientist import (
+    Alternative,
     Answer,
     Lab,
     Measurement,
@@ -32,6 +33,7 @@ from .sensor import (
 from .universe import Blueprint, Universe
 
 __all__ = [
+    "Alternative",
     "Answer",
     "Batch",
     "Blueprint",

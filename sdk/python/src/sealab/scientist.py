@@ -34,7 +34,7 @@ class Measurement:
             name: np.where(self.readings.border.get(name, False), np.nan, column)
             for name, column in self.readings.values.items()
         }
-        return Dataset(self.trial, values)
+        return Dataset(self.trial, values, self.readings.confidence)
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,16 @@ Answer: TypeAlias = dict[str, Prediction]
 
 
 @dataclass(frozen=True, kw_only=True)
+class Alternative:
+    """A law that a scientist has not ruled out."""
+
+    law: str
+    constants: Values = field(default_factory=dict)
+    weight: float
+    """Its share of the scientist's belief, from 0 to 1."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Seal:
     """A scientist's final word: a law, a forecast, or both."""
 
@@ -79,6 +89,8 @@ class Seal:
     forecast: list[Answer] | None = None
     """An answer to each question, in order. Without it the law is run for the points."""
     explanation: str | None = None
+    alternatives: list[Alternative] | None = None
+    """Runner-up laws, which are shown but not graded."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +116,10 @@ class Lab:
 
     def experiment(self, experiment: Experiment) -> Measurement:
         return self._host.ask(Measurement, "experiment", experiment)
+
+    def measurements(self) -> list[Measurement]:
+        """Every measurement so far, with any that the episode opened on."""
+        return self._host.ask(list[Measurement], "measurements")
 
     def questions(self) -> list[Question]:
         """Gives the tests, and closes experiments for good."""

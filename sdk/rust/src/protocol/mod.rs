@@ -40,6 +40,7 @@ pub enum Call {
     Frames(Range<usize>),
     Brief,
     Experiment(Experiment),
+    Measurements,
     Questions,
     Simulate {
         theory: Theory,
@@ -106,6 +107,7 @@ replies! {
     Frames(Vec<Frame>),
     Brief(Brief),
     Measurement(Measurement),
+    Measurements(Vec<Measurement>),
     Questions(Vec<Question>),
     Fit(Fit),
     TrueForm(TrueForm),

@@ -102,6 +102,7 @@ impl Blueprint {
             bodies: self.bodies.clone(),
             is_static: self.is_static,
             substeps: self.substeps,
+            tick_rate: None,
             sensor,
             limits,
         }
