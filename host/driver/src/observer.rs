@@ -40,11 +40,13 @@ impl<'a> Observer<'a> {
         let truth = universe.run(&world.form, &world.constants, trial.clone())?;
         let hidden = hidden_rows(&universe.blueprint, &truth);
         let sensed = match card.input {
-            Input::Truth => self.show_truth(world, trial, truth, &hidden, seed)?,
+            Input::Truth | Input::TruthAndLevel => {
+                self.show_truth(world, trial, truth, &hidden, seed)?
+            }
             Input::Frames => self.show_film(world, trial, seed)?,
         };
         let readings = match (card.input, sensed) {
-            (Input::Truth, Sensed::Readings(readings)) => Ok(readings),
+            (Input::Truth | Input::TruthAndLevel, Sensed::Readings(readings)) => Ok(readings),
             (Input::Frames, Sensed::Tracks(tracks)) => {
                 from_tracks(&universe.blueprint, &tracks, trial.rows())
             }
@@ -70,9 +72,17 @@ impl<'a> Observer<'a> {
         };
         let noise = self.noise.take().map_or_else(|| usual_noise(self.setup, world), Ok)?;
         let noise = self.noise.insert(noise).clone();
-        self.setup
-            .sensor
-            .call(Call::Sense(View::Truth(Truth { times, values, noise, seed })), &NoHost)
+        let Setup { universe, sensor, card, camera, .. } = self.setup;
+        let bodies = universe
+            .blueprint
+            .bodies
+            .iter()
+            .map(|(name, body)| (name.clone(), body.observables().map(Into::into).collect()))
+            .filter(|(_, names): &(_, Vec<String>)| !names.is_empty())
+            .collect();
+        let camera = (card.input == Input::TruthAndLevel).then(|| (*camera).into());
+        let truth = Truth { times, values, noise, bodies, camera, seed };
+        sensor.call(Call::Sense(View::Truth(truth)), &NoHost)
     }
 
     fn show_film(&mut self, world: &World, trial: &Trial, seed: Seed) -> Result<Sensed> {

@@ -59,7 +59,7 @@ impl Setup {
             universe: identity(&self.universe.plugin),
             sensor: identity(&self.sensor),
             scientist: identity(&self.scientist),
-            camera: (self.card.input == Input::Frames).then(|| self.camera.into()),
+            camera: (self.card.input != Input::Truth).then(|| self.camera.into()),
             brief: self.universe.blueprint.brief(self.card.reports.clone(), self.limits),
             commitment,
         }

@@ -40,7 +40,7 @@ pub struct Opening {
     pub universe: Identity,
     pub sensor: Identity,
     pub scientist: Identity,
-    /// The camera level, if the sensor reads frames.
+    /// The camera level, if the sensor reads frames or imitates one that does.
     pub camera: Option<u8>,
     pub brief: Brief,
     pub commitment: String,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Series, Trial, Values};
+use crate::{Column, Series, Trial, Values};
 
 /// What one trial read, with gaps where it read nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,6 +12,9 @@ use crate::{Series, Trial, Values};
 pub struct Dataset {
     pub trial: Trial,
     pub values: Series,
+    /// How far the sensor trusts each reading. A robust fit learns what that is worth.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub confidence: Series,
 }
 
 /// What is known of a constant before the fit.
@@ -46,11 +49,28 @@ pub struct Fit {
     pub covariance: Vec<Vec<f64>>,
     /// The sum of the squared residuals.
     pub rss: f64,
+    /// -2 log likelihood of the readings under the fitted model of their errors. It compares
+    /// laws on the same data with the same loss, and has no penalty for their constants.
+    pub deviance: f64,
     /// How many readings were fitted.
     pub readings: usize,
     pub degrees_of_freedom: usize,
     /// The relative accuracy at which the model was run.
     pub tolerance: f64,
+}
+
+/// Predicted values, with the standard error that the constants' uncertainty gives each.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Estimate {
+    pub value: Column,
+    pub stderr: Column,
+}
+
+impl Dataset {
+    /// Readings without confidence.
+    pub fn new(trial: Trial, values: Series) -> Self {
+        Self { trial, values, confidence: Series::new() }
+    }
 }
 
 impl Unknown {

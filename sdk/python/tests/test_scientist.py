@@ -54,7 +54,7 @@ def test_an_experiment_is_fitted_and_sealed(start):
         },
     }
     fit = {"constants": {"k": 4.0}, "stderr": {"k": None}, "covariance": [[None]], "rss": 0.0}
-    fit |= {"readings": 2, "degrees_of_freedom": 1, "tolerance": 1e-6}
+    fit |= {"deviance": 3.0, "readings": 2, "degrees_of_freedom": 1, "tolerance": 1e-6}
     assert host.send(ok={"fit": fit}) == {"call": {"method": "questions"}}
     question = {"stretch": False, "trial": {"settings": {"push": [1.0, 2.0]}}}
     assert host.send(ok={"questions": [question]})["call"] == {

@@ -43,4 +43,4 @@ pub use sensor::{
     View,
 };
 pub use toml_text::{MAX_FILE_BYTES, read_toml};
-pub use universe::{Blueprint, Form, TestPlan, Universe, UniverseFile, is_plain_name};
+pub use universe::{Blueprint, Composition, Form, TestPlan, Universe, UniverseFile, is_plain_name};

@@ -28,6 +28,8 @@ pub struct SensorCard {
 #[serde(rename_all = "snake_case")]
 pub enum Input {
     Truth,
+    /// The truth and the camera level, for a sensor that imitates one that reads frames.
+    TruthAndLevel,
     Frames,
 }
 
@@ -47,6 +49,12 @@ pub struct Truth {
     pub values: Series,
     /// The usual standard deviation of a measurement of each observable.
     pub noise: Values,
+    /// The observed names of each body that moves.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub bodies: BTreeMap<String, Vec<String>>,
+    /// The camera level, 0 to 3, if the card asks for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub camera: Option<u8>,
     /// The source of any randomness. It differs between worlds, experiments and repeats.
     pub seed: Seed,
 }
@@ -132,7 +140,7 @@ pub struct Track {
 }
 
 impl View {
-    /// The view of a sensor whose card asks for [`Input::Truth`].
+    /// The view of a sensor whose card asks for the truth.
     pub fn truth(self) -> Result<Truth> {
         match self {
             Self::Truth(truth) => Ok(truth),

@@ -14,8 +14,6 @@ use descent::{Descent, Goal};
 use loss::Scoring;
 use objective::{Objective, Window};
 
-pub use uncertainty::Estimate;
-
 /// The most constants fitted at once.
 pub const MAX_UNKNOWNS: usize = 64;
 /// Noise is estimated from the residuals, and the fit repeated until that estimate settles.
@@ -65,4 +63,23 @@ pub fn fit(
         }
         (best.point, scoring) = (end.point, next);
     }
+}
+
+/// Improves on guesses that are already near, in a bounded time, and returns the best point reached.
+pub fn refine(
+    model: &dyn Model,
+    data: &[Dataset],
+    unknowns: &BTreeMap<String, Unknown>,
+    loss: Loss,
+) -> Result<Fit> {
+    let objective = Objective::new(model, data, unknowns)?;
+    let whole = objective.through(Window::WHOLE);
+    let point = objective.free.iter().map(|(_, unknown)| unknown.first()).collect();
+    let scoring = Scoring::for_search(&objective, loss);
+    let goal = Goal { reduction: 0.02, max_iterations: 10 };
+    let near = Descent::new(&whole, &scoring, goal).from(vec![point])?.remove(0);
+    let scoring = Scoring::for_noise(&whole, &near.residuals, loss);
+    let goal = Goal { reduction: scoring.negligible_reduction(whole.readings()), ..goal };
+    let end = Descent::new(&whole, &scoring, goal).from(vec![near.point])?.remove(0);
+    uncertainty::summarise(&whole, &scoring, &end)
 }

@@ -82,7 +82,7 @@ impl<'a> Objective<'a> {
         }
 
         let mut readings: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
-        for Dataset { trial, values } in data {
+        for Dataset { trial, values, .. } in data {
             trial.check()?;
             for (name, column) in values {
                 if column.len() != trial.rows() {
@@ -123,7 +123,7 @@ impl<'a> Objective<'a> {
             rows: Vec::new(),
             values: Vec::new(),
         };
-        for Dataset { trial, values } in self.data {
+        for Dataset { trial, values, .. } in self.data {
             let timed = matches!(trial, Trial::Timed { .. });
             let read = |&row: &usize| values.values().any(|column| column[row].is_finite());
             let mut rows: Vec<usize> = (0..trial.rows()).filter(read).collect();

@@ -120,7 +120,7 @@ fn starts<'a>(objective: &'a Objective<'a>) -> impl Iterator<Item = Point> {
 }
 
 impl Unknown {
-    fn first(&self) -> f64 {
+    pub(super) fn first(&self) -> f64 {
         let middle = self.range.map(|[low, high]| 0.5 * (low + high));
         self.confine(self.guess.or(middle).unwrap_or(1.0))
     }

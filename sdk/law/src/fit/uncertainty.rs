@@ -9,20 +9,13 @@ use super::loss::Scoring;
 use super::objective::Sample;
 use super::roughness::{Belief, reconsider};
 use super::{Fit, Loss, Unknown};
-use crate::{Batch, Column, Model, Result, Trial};
+use crate::{Batch, Estimate, Model, Result, Trial};
 
 const MAX_AUTOCORRELATION: f64 = 0.98;
 /// Finite differences blur a singular Jacobian by about this much.
 const DETERMINED: f64 = 1e3 * RANK_TOLERANCE;
 /// The error of a whole run over the error allowed in one step.
 const ERROR_GROWTH: f64 = 10.0;
-
-/// Predicted values, with the standard error that the constants' uncertainty gives each.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Estimate {
-    pub value: Column,
-    pub stderr: Column,
-}
 
 impl Fit {
     /// Predicts each trial's observables, carrying the covariance through to first order.
@@ -115,10 +108,26 @@ pub(super) fn summarise(sample: &Sample<'_>, scoring: &Scoring, site: &Site) -> 
         covariance: places.iter().map(|&a| places.iter().map(|&b| entry(a, b)).collect()).collect(),
         constants,
         rss: site.residuals.iter().filter(|miss| miss.is_finite()).map(|miss| miss * miss).sum(),
+        deviance: deviance(sample, scoring, site),
         readings,
         degrees_of_freedom,
         tolerance: scoring.tolerance,
     })
+}
+
+fn deviance(sample: &Sample<'_>, scoring: &Scoring, site: &Site) -> f64 {
+    let standard = scoring.standardise(sample, &site.residuals);
+    let correlation =
+        sample.autocorrelation(&scoring.influences(&standard)).clamp(0.0, MAX_AUTOCORRELATION);
+    let of_segment = |segment: &super::objective::Segment| {
+        let observable = &sample.objective.observables[segment.observable];
+        let misses = &site.residuals[segment.span.clone()];
+        let fresh = misses.windows(2).map(|pair| pair[1] - correlation * pair[0]);
+        let squares = fresh.map(|miss| miss.abs().min(1e3 * observable.spread).powi(2));
+        let variance = squares.sum::<f64>() / misses.len() as f64;
+        misses.len() as f64 * (variance + (1e-7 * observable.magnitude).powi(2)).ln()
+    };
+    sample.segments.iter().map(of_segment).sum()
 }
 
 /// The variance of independent Gaussian errors that would unsettle the fit as much as these

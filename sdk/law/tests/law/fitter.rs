@@ -18,7 +18,7 @@ impl Noise {
 }
 
 fn dataset(trial: Trial, x: impl IntoIterator<Item = f64>) -> Dataset {
-    Dataset { trial, values: [("x".into(), x.into_iter().collect())].into() }
+    Dataset::new(trial, [("x".into(), x.into_iter().collect())].into())
 }
 
 fn free(names: &[&str]) -> BTreeMap<String, Unknown> {

@@ -55,6 +55,8 @@ class Dataset:
 
     trial: Trial
     values: Series
+    confidence: Series = field(default_factory=dict)
+    """How far the sensor trusts each reading. A fit learns what that is worth."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class Fit:
     covariance: NDArray[np.float64]
     """Rows and columns are in the order of `constants`."""
     rss: float
+    deviance: float
+    """-2 log likelihood, to compare laws on the same data. It has no penalty for constants."""
     readings: int
     degrees_of_freedom: int
     tolerance: float

@@ -33,7 +33,8 @@ class Sensor(ABC):
 class SensorCard:
     """What a sensor needs and what it promises."""
 
-    input: Literal["truth", "frames"]
+    input: Literal["truth", "truth_and_level", "frames"]
+    """A sensor that imitates one that reads frames asks for the truth and the camera level."""
     reports: str
     """A sentence for the scientist's brief on what the readings are."""
 
@@ -49,6 +50,10 @@ class Truth:
     """The usual standard deviation of a measurement of each observable."""
     seed: str
     """256 bits in hexadecimal, which differ between worlds, experiments and repeats."""
+    bodies: dict[str, list[str]] = field(default_factory=dict)
+    """The observed names of each body that moves."""
+    camera: int | None = None
+    """The camera level, 0 to 3, if the card asks for it."""
 
     def random(self) -> "np.random.Generator":
         """The source of any randomness. Each call starts the same stream afresh."""
