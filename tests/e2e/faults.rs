@@ -1,6 +1,6 @@
 //! Faults of PhysTax that sealab must not inherit. The camera's own tests hold 8 and 9 too.
 
-use sealab_episode::{Entry, Outcome, World};
+use sealab_episode::{Entry, Outcome};
 use sealab_sdk::{Experiment, Prediction, Seed};
 
 use crate::episode::push;
@@ -25,8 +25,7 @@ fn fault_1_a_search_over_seeds_cannot_open_the_commitment() {
         opening.commitment.clone()
     });
     assert_ne!(openings[0], openings[1]);
-    let under_another_key =
-        World::draw(b"another key", &bench.setup.universe.blueprint, seed, None).unwrap();
+    let under_another_key = bench.setup.universe.world(b"another key", seed, None).unwrap();
     assert_ne!(under_another_key.constants, bench.world(seed).constants);
 }
 

@@ -4,6 +4,7 @@ mod bad_input;
 mod command_line;
 mod episode;
 mod faults;
+mod generated;
 mod grades;
 mod invariants;
 mod plugins;
@@ -11,6 +12,6 @@ mod support;
 mod verify;
 
 use {
-    billiards as _, sealab_classical as _, sealab_idle as _, sealab_noisy_oracle as _,
-    sealab_oracle as _, sealab_reference as _, sealab_universes as _,
+    billiards as _, sealab_classical as _, sealab_generated as _, sealab_idle as _,
+    sealab_noisy_oracle as _, sealab_oracle as _, sealab_reference as _, sealab_universes as _,
 };

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use sealab_episode::{Entry, Grade, Identity, Outcome};
-use sealab_sdk::{Blueprint, Measurement, Values};
+use sealab_sdk::{Blueprint, Form, Measurement, Values};
 use serde::Serialize;
 
 use crate::session::measurements;
@@ -28,6 +28,8 @@ pub struct Report {
     pub law: Option<String>,
     pub true_law: Option<String>,
     pub true_constants: Option<Values>,
+    #[serde(skip)]
+    pub true_form: Option<Form>,
     pub plugins: Plugins,
     pub ledger: PathBuf,
     pub head: String,
@@ -77,6 +79,7 @@ impl Report {
             law: None,
             true_law: None,
             true_constants: None,
+            true_form: None,
             plugins: Plugins { universe, sensor, scientist },
             ledger: ledger.into(),
             head: head.into(),
@@ -93,7 +96,9 @@ impl Report {
                 }
                 Entry::Grade(grade) => report.verdict = Verdict::Scored(grade.clone()),
                 Entry::Reveal(reveal) => {
-                    let (world, form) = (&reveal.world, &blueprint.forms[&reveal.world.form]);
+                    let world = &reveal.world;
+                    let form = world.true_form(blueprint).expect("the world was drawn from it");
+                    report.true_form = Some(form.clone());
                     let theory = blueprint
                         .theory(form)
                         .unwrap_or_else(|| format!("# {}", form.summary).as_str().into());

@@ -76,9 +76,12 @@ impl<'a> Session<'a> {
     /// Draws the world and its tests, and commits to them in a new ledger.
     pub fn open(setup: &'a Setup, seed: u64, watcher: &'a dyn Watcher) -> Result<Self> {
         let blueprint = &setup.universe.blueprint;
-        let world = World::draw(&setup.key, blueprint, seed, setup.form.as_deref())?;
-        let (exam, fault) = match Exam::draw(blueprint, &world, &setup.universe.model(&world.form))
-        {
+        let mut world = World::seeded(&setup.key, &blueprint.name, seed, setup.form.as_deref());
+        let exam = setup.universe.grow(&world).and_then(|grown| {
+            world = grown;
+            Exam::draw(blueprint, &world, &setup.universe.model(&world.form))
+        });
+        let (exam, fault) = match exam {
             Ok(exam) => (exam, None),
             // A file without sound tests is bad input. Code that gives none has failed.
             Err(error) if setup.universe.plugin.package.text().is_some() => return Err(error),
@@ -190,7 +193,7 @@ impl<'a> Session<'a> {
     fn true_form(&mut self) -> Result<TrueForm> {
         self.grant_true_form()?;
         let blueprint = &self.setup.universe.blueprint;
-        let form = blueprint.form(&self.world.form)?;
+        let form = self.world.true_form(blueprint)?;
         Ok(TrueForm {
             constants: form.constants.clone(),
             theory: blueprint.theory(form),
@@ -201,7 +204,7 @@ impl<'a> Session<'a> {
     fn simulate_true_form(&mut self, batch: &Batch) -> Result<Reply> {
         self.grant_true_form()?;
         let universe = &self.setup.universe;
-        within_ranges(batch, &universe.blueprint, &self.world.form)?;
+        within_ranges(batch, &universe.blueprint, &self.world)?;
         let runs = self.meter.simulate(&universe.model(&self.world.form), 1, batch);
         runs.map(Reply::from).or_else(|error| match error.kind {
             ErrorKind::Invalid => Err(error),
@@ -284,11 +287,11 @@ pub(crate) fn measurements(entries: &[Entry]) -> impl Iterator<Item = &Measureme
 
 /// Keeps a scientist from breaking a universe with values it was not built for, which would
 /// turn a poor grade into a fault.
-fn within_ranges(batch: &Batch, blueprint: &sealab_sdk::Blueprint, form: &str) -> Result<()> {
+fn within_ranges(batch: &Batch, blueprint: &sealab_sdk::Blueprint, world: &World) -> Result<()> {
     let inside = |values: &[f64], [low, high]: [f64; 2]| {
         values.iter().all(|value| (low..=high).contains(value))
     };
-    for (name, &range) in &blueprint.form(form)?.constants {
+    for (name, &range) in &world.true_form(blueprint)?.constants {
         if !batch
             .constants
             .iter()

@@ -1,10 +1,12 @@
 //! A universe plugin whose description and answers are checked.
 
 use sealab_camera::{Camera, Film};
+use sealab_episode::World;
 use sealab_registry::Plugin;
 use sealab_sdk::protocol::{Call, NoHost};
 use sealab_sdk::{
-    Batch, Blueprint, Error, ErrorKind, Model, Result, Runs, Seed, Series, Trial, Values,
+    Batch, Blueprint, Composition, Error, ErrorKind, Model, Result, Runs, Seed, Series, Trial,
+    Values,
 };
 
 pub struct LoadedUniverse {
@@ -17,6 +19,23 @@ impl LoadedUniverse {
         let blueprint: Blueprint = plugin.call(Call::Describe, &NoHost)?;
         blueprint.check().map_err(|error| plugin.blame(error))?;
         Ok(Self { plugin, blueprint })
+    }
+
+    /// The world of a key and a seed, with a chosen form or a drawn one.
+    pub fn world(&self, key: &[u8], seed: u64, form: Option<&str>) -> Result<World> {
+        self.grow(&World::seeded(key, &self.blueprint.name, seed, form))
+    }
+
+    /// The world that this one's world seed gives, which takes no key.
+    pub fn grow(&self, world: &World) -> Result<World> {
+        world.grow(&self.blueprint, |seed, form| {
+            let call = Call::Compose { seed, form: form.map(str::to_owned) };
+            let composition: Composition = self.plugin.call(call, &NoHost)?;
+            composition.check(form).map_err(|error| {
+                self.plugin.blame(Error::failed(error.message).within("a composed world"))
+            })?;
+            Ok(composition)
+        })
     }
 
     /// One form as a model, which gives the observed names and nothing else.

@@ -115,7 +115,7 @@ fn recompute(
     if blueprint.brief(opening.brief.sensor.clone(), opening.brief.limits) != opening.brief {
         return Err(Error::failed("the brief is not that of the universe"));
     }
-    if world.redraw(blueprint)? != *world {
+    if universe.grow(world)? != *world {
         return Err(Error::failed(
             "the revealed form and constants do not follow from the world seed",
         ));

@@ -1,6 +1,6 @@
 //! One draw from a universe, and the commitment to it.
 
-use sealab_sdk::{Blueprint, Result, Seed, Series, Trial, Values};
+use sealab_sdk::{Blueprint, Composition, Form, Result, Seed, Series, Trial, Values};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -15,16 +15,44 @@ pub struct World {
     /// Whether the user chose the form, instead of leaving it to the seed.
     pub form_chosen: bool,
     pub constants: Values,
+    /// The form itself, where the universe composed it for this world.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub composed: Option<Form>,
 }
 
 impl World {
-    pub fn draw(key: &[u8], blueprint: &Blueprint, seed: u64, form: Option<&str>) -> Result<Self> {
-        Self::grow(blueprint, seed, Seed::keyed(key, format!("{}/{seed}", blueprint.name)), form)
+    /// A world that has only its seed, and its form if the user chose one, until it is grown.
+    pub fn seeded(key: &[u8], universe: &str, seed: u64, form: Option<&str>) -> Self {
+        Self {
+            seed,
+            world_seed: Seed::keyed(key, format!("{universe}/{seed}")),
+            form: form.unwrap_or_default().into(),
+            form_chosen: form.is_some(),
+            constants: Values::new(),
+            composed: None,
+        }
     }
 
-    /// The world that this one's world seed gives, which takes no key.
-    pub fn redraw(&self, blueprint: &Blueprint) -> Result<Self> {
-        Self::grow(blueprint, self.seed, self.world_seed, self.form_chosen.then_some(&self.form))
+    /// The world that this one's world seed gives. `compose` stands for a universe's own.
+    pub fn grow(
+        &self,
+        blueprint: &Blueprint,
+        compose: impl FnOnce(Seed, Option<&str>) -> Result<Composition>,
+    ) -> Result<Self> {
+        let (stream, chosen) = (self.stream("form"), self.form_chosen.then_some(&*self.form));
+        if blueprint.is_composed() {
+            let Composition { name, form, constants } = compose(stream, chosen)?;
+            return Ok(Self { form: name, constants, composed: Some(form), ..*self });
+        }
+        let drawn = blueprint.forms.keys().nth(stream.random().index(blueprint.forms.len()));
+        let form = chosen.or(drawn.map(String::as_str)).unwrap_or_default();
+        let constants = blueprint.form(form)?.draw_constants(self.stream("constants"));
+        Ok(Self { form: form.into(), constants, composed: None, ..*self })
+    }
+
+    /// Its form's law and ranges.
+    pub fn true_form<'a>(&'a self, blueprint: &'a Blueprint) -> Result<&'a Form> {
+        self.composed.as_ref().map_or_else(|| blueprint.form(&self.form), Ok)
     }
 
     /// SHA-256 of the salt and each field, with each part preceded by its length.
@@ -41,6 +69,13 @@ impl World {
         for (name, value) in &self.constants {
             add(name.as_bytes());
             add(&value.to_le_bytes());
+        }
+        if let Some(Form { constants, law, start, summary }) = &self.composed {
+            [law, start, summary].into_iter().for_each(|text| add(text.as_bytes()));
+            for (name, range) in constants {
+                add(name.as_bytes());
+                add(range.map(f64::to_le_bytes).as_flattened());
+            }
         }
         hex::encode(hasher.finalize())
     }
@@ -67,22 +102,5 @@ impl World {
         };
         // Adding zero makes -0 and 0 the same setting.
         values.into_iter().map(|value| (value + 0.0).to_bits()).collect()
-    }
-
-    fn grow(
-        blueprint: &Blueprint,
-        seed: u64,
-        world_seed: Seed,
-        chosen: Option<&str>,
-    ) -> Result<Self> {
-        let drawn = world_seed.derive("form").random().index(blueprint.forms.len());
-        let form =
-            chosen.or(blueprint.forms.keys().nth(drawn).map(String::as_str)).unwrap_or_default();
-        let stream = world_seed.derive("constants");
-        let draw = |(name, &[low, high]): (&String, &[f64; 2])| {
-            (name.clone(), stream.derive(name).random().uniform(low, high))
-        };
-        let constants = blueprint.form(form)?.constants.iter().map(draw).collect();
-        Ok(Self { seed, world_seed, form: form.into(), form_chosen: chosen.is_some(), constants })
     }
 }

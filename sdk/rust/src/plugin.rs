@@ -39,6 +39,9 @@ impl Plugin {
             (Some(Self::Universe(universe)), Call::Describe) => {
                 universe.describe().map(Reply::from)
             }
+            (Some(Self::Universe(universe)), Call::Compose { seed, form }) => {
+                universe.compose(seed, form.as_deref()).map(Reply::from)
+            }
             (Some(Self::Universe(universe)), Call::Run { form, batch }) => {
                 universe.simulate(&form, &batch).map(Reply::from)
             }

@@ -40,13 +40,7 @@ impl Bench {
     }
 
     pub fn world(&self, seed: u64) -> World {
-        World::draw(
-            &self.setup.key,
-            &self.setup.universe.blueprint,
-            seed,
-            self.setup.form.as_deref(),
-        )
-        .unwrap()
+        self.setup.universe.world(&self.setup.key, seed, self.setup.form.as_deref()).unwrap()
     }
 
     /// Lets the setup's scientist play.

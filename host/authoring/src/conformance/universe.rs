@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use sealab_driver::{LoadedUniverse, Report, Session, Setup};
-use sealab_episode::{Exam, Input, World};
+use sealab_episode::{Exam, Input};
 use sealab_registry::{Kind, Plugin};
 use sealab_sdk::law::{Loss, Unknown, fit};
 use sealab_sdk::{
-    Batch, Blueprint, Column, Error, Experiment, Lab, Limits, Model, Result, Runs, Seal, Trial,
-    Values,
+    Batch, Blueprint, Column, Error, Experiment, Form, Lab, Limits, Model, Result, Runs, Seal,
+    Trial, Values,
 };
 
 use super::{KEY, Kit, play_soundly, repeats, share_read, verdict};
@@ -22,10 +22,14 @@ const MIN_IN_VIEW: f64 = 0.25;
 const MIN_REFERENCE_PASSES: f64 = 0.8;
 const MAX_IDLE_PASSES: f64 = 0.1;
 
+type Forms = BTreeMap<String, Form>;
+
 pub(super) fn check(kit: &mut Kit<'_>, plugin: Plugin) -> Result<()> {
-    let sampled =
-        LoadedUniverse::new(plugin).and_then(|universe| Ok((sample(&universe, None)?, universe)));
-    let Some((runs, universe)) =
+    let sampled = LoadedUniverse::new(plugin).and_then(|universe| {
+        let forms = forms_of(&universe)?;
+        Ok((sample(&universe, &forms, None)?, forms, universe))
+    });
+    let Some((runs, forms, universe)) =
         kit.gate("shapes", sampled, "its description is sound, and every form answers a batch")?
     else {
         return Ok(());
@@ -41,15 +45,11 @@ pub(super) fn check(kit: &mut Kit<'_>, plugin: Plugin) -> Result<()> {
             measured(finite, "of sampled runs have no gap", "at least", MIN_FINITE),
         ),
     )?;
-    kit.record("determinism", is_deterministic(kit, &universe, &runs))?;
-    kit.record("brief keeps secrets", keeps_secrets(blueprint))?;
+    kit.record("determinism", is_deterministic(kit, &universe, &forms, &runs))?;
+    kit.record("brief keeps secrets", keeps_secrets(blueprint, &forms))?;
     let draw = |(form, seed)| {
-        Exam::draw(
-            blueprint,
-            &World::draw(KEY, blueprint, seed, Some(form))?,
-            &universe.model(form),
-        )
-        .map(drop)
+        let world = universe.world(KEY, seed, form)?;
+        Exam::draw(blueprint, &world, &universe.model(&world.form)).map(drop)
     };
     if kit
         .gate(
@@ -94,15 +94,41 @@ pub(super) fn check(kit: &mut Kit<'_>, plugin: Plugin) -> Result<()> {
             )
         }),
     )?;
+    if blueprint.is_composed() {
+        return kit.record("forms named", names_are_reusable(&universe)).map(drop);
+    }
     kit.record("forms distinguishable", forms_differ(kit)).map(drop)
 }
 
-fn worlds(blueprint: &Blueprint) -> impl Iterator<Item = (&str, u64)> {
-    blueprint.forms.keys().take(MAX_FORMS).map(String::as_str).cycle().zip(0..WORLDS as u64)
+/// The form and the seed of each world that is tried. A composed universe chooses its own forms.
+fn worlds(blueprint: &Blueprint) -> impl Iterator<Item = (Option<&str>, u64)> {
+    let mut listed = blueprint.forms.keys().take(MAX_FORMS).map(String::as_str).cycle();
+    (0..WORLDS as u64).map(move |seed| (listed.next(), seed))
+}
+
+/// The listed forms, or else those of the worlds that are tried.
+fn forms_of(universe: &LoadedUniverse) -> Result<Forms> {
+    let mut forms = universe.blueprint.forms.clone();
+    for (form, seed) in worlds(&universe.blueprint) {
+        let world = universe.world(KEY, seed, form)?;
+        forms.extend(world.composed.map(|form| (world.form, form)));
+    }
+    Ok(forms)
+}
+
+fn names_are_reusable(universe: &LoadedUniverse) -> Result<String> {
+    for (_, seed) in worlds(&universe.blueprint) {
+        let world = universe.world(KEY, seed, None)?;
+        if universe.world(KEY, seed + 1, Some(&world.form))?.composed != world.composed {
+            return Err(Error::failed(format!("`{}` names two different forms", world.form))
+                .hint("a form's law and ranges must follow from its name alone"));
+        }
+    }
+    Ok("each composed form comes back when it is asked for by name".into())
 }
 
 /// For each form, two worlds' runs of a space-filling design, or of only one of its trials.
-fn sample(universe: &LoadedUniverse, only: Option<usize>) -> Result<Vec<Runs>> {
+fn sample(universe: &LoadedUniverse, forms: &Forms, only: Option<usize>) -> Result<Vec<Runs>> {
     let blueprint = &universe.blueprint;
     let brief = blueprint.brief(String::new(), Limits::default());
     let design = brief.space_filling_design(0.into());
@@ -111,23 +137,31 @@ fn sample(universe: &LoadedUniverse, only: Option<usize>) -> Result<Vec<Runs>> {
     let trials: Vec<Trial> =
         chosen.map(|(_, experiment)| brief.trial(experiment)).collect::<Result<_>>()?;
     let of_form = |form: &String| {
-        let constants: Result<Vec<Values>> = (0..2)
-            .map(|seed| Ok(World::draw(KEY, blueprint, seed, Some(form))?.constants))
-            .collect();
+        let constants: Result<Vec<Values>> =
+            (0..2).map(|seed| Ok(universe.world(KEY, seed, Some(form))?.constants)).collect();
         universe.model(form).simulate(&Batch {
             constants: constants?,
             trials: trials.clone(),
             tolerance: None,
         })
     };
-    blueprint.forms.keys().map(of_form).collect()
+    forms.keys().map(of_form).collect()
 }
 
-fn is_deterministic(kit: &Kit<'_>, universe: &LoadedUniverse, runs: &[Runs]) -> Result<String> {
+fn is_deterministic(
+    kit: &Kit<'_>,
+    universe: &LoadedUniverse,
+    forms: &Forms,
+    runs: &[Runs],
+) -> Result<String> {
     let fresh = LoadedUniverse::new(kit.registry.open(Kind::Universe, kit.reference)?)?;
-    let alone = sample(universe, Some(3))?;
+    let alone = sample(universe, forms, Some(3))?;
+    let drawn_by = |universe: &LoadedUniverse| -> Result<Vec<_>> {
+        worlds(&universe.blueprint).map(|(form, seed)| universe.world(KEY, seed, form)).collect()
+    };
     let same = fresh.blueprint == universe.blueprint
-        && sample(&fresh, None)? == runs
+        && drawn_by(&fresh)? == drawn_by(universe)?
+        && sample(&fresh, forms, None)? == runs
         && alone
             .iter()
             .flatten()
@@ -136,12 +170,12 @@ fn is_deterministic(kit: &Kit<'_>, universe: &LoadedUniverse, runs: &[Runs]) -> 
     repeats(
         same,
         "runs, alone or in a batch",
-        "a run must follow from its constants and its trial alone",
+        "a run must follow from its constants and its trial alone, and a world from its seed",
     )
 }
 
-fn keeps_secrets(blueprint: &Blueprint) -> Result<String> {
-    let Blueprint { name, description, start, observe, controls, bodies, forms, .. } = blueprint;
+fn keeps_secrets(blueprint: &Blueprint, forms: &Forms) -> Result<String> {
+    let Blueprint { name, description, start, observe, controls, bodies, .. } = blueprint;
     let words = |text: &str| {
         Vec::from_iter(text.split(|c: char| !(c.is_alphanumeric() || c == '_')).map(str::to_owned))
     };
@@ -171,8 +205,8 @@ fn keeps_secrets(blueprint: &Blueprint) -> Result<String> {
 fn play_worlds(kit: &Kit<'_>, sensor: &str, scientist: &str) -> Result<Vec<Report>> {
     let mut setup = kit.set_up(kit.reference, sensor, scientist)?;
     let blueprint = setup.universe.blueprint.clone();
-    let play = |(form, seed): (&str, u64)| {
-        setup.form = Some(form.into());
+    let play = |(form, seed): (Option<&str>, u64)| {
+        setup.form = form.map(str::to_owned);
         play_soundly(&setup, seed)
     };
     worlds(&blueprint).map(play).collect()
@@ -183,7 +217,7 @@ fn forms_differ(kit: &Kit<'_>) -> Result<String> {
     let mut setup = kit.set_up(kit.reference, "oracle", "idle")?;
     let blueprint = setup.universe.blueprint.clone();
     let mut fooled: BTreeMap<(&str, &str), Vec<bool>> = BTreeMap::new();
-    for (form, seed) in worlds(&blueprint) {
+    for (form, seed) in worlds(&blueprint).filter_map(|(form, seed)| Some((form?, seed))) {
         setup.form = Some(form.into());
         for other in blueprint.forms.keys().take(MAX_FORMS).filter(|other| *other != form) {
             fooled.entry((form, other)).or_default().push(passes_strictly(&setup, seed, other)?);

@@ -9,7 +9,7 @@ use sealab_driver::LoadedUniverse;
 use sealab_registry::{Kind, Registry};
 use sealab_sdk::{Column, Error, Result, Seed, Series, Trial, Values, frame_times};
 
-use crate::output::{Output, write_failure};
+use crate::output::{Output, inert, write_failure};
 
 const MAX_SECONDS: f64 = 3600.0;
 
@@ -37,7 +37,7 @@ pub struct Arguments {
     /// How degraded the film is, from 0 to 3.
     #[arg(long, value_name = "LEVEL", default_value = "0", value_parser = super::camera_level)]
     camera: Level,
-    /// Varies the film's scenery and noise.
+    /// Varies the film's scenery and noise, and the law of a universe that composes its own.
     #[arg(long, default_value_t = 0)]
     seed: u64,
 }
@@ -59,10 +59,13 @@ impl Arguments {
         }
         let universe = LoadedUniverse::new(registry.open(Kind::Universe, &self.universe)?)?;
         let blueprint = &universe.blueprint;
-        let form = self.form.as_ref().or(blueprint.forms.keys().next()).map_or("", String::as_str);
-        let ranges = &blueprint.form(form)?.constants;
+        let chosen = self.form.as_ref().or(blueprint.forms.keys().next());
+        let world = universe.world(&[], self.seed, chosen.map(String::as_str))?;
+        let (form, ranges) = (&world.form, &world.true_form(blueprint)?.constants);
+        let middles = ranges.iter().map(|(name, [low, high])| (name.clone(), 0.5 * (low + high)));
+        // A composed form is known to be well posed only with the constants that came with it.
         let mut constants: Values =
-            ranges.iter().map(|(name, [low, high])| (name.clone(), 0.5 * (low + high))).collect();
+            if blueprint.is_composed() { world.constants.clone() } else { middles.collect() };
         let mut controls: Values = blueprint
             .controls
             .iter()
@@ -77,6 +80,11 @@ impl Arguments {
                 )
             };
             *controls.get_mut(name).or(constants.get_mut(name)).ok_or_else(unknown)? = *value;
+        }
+        if blueprint.is_composed() {
+            let values = constants.iter().map(|(name, value)| format!("{name}={value}"));
+            let values = Vec::from_iter(values).join(",");
+            anstream::eprintln!("{}", inert(format!("composed: --form {form} --set {values}")));
         }
 
         // A static universe has no time, so its one row begins with the controls.

@@ -138,7 +138,7 @@ impl<'a> Section<'a> {
     }
 
     fn nudged_constants(&self) -> Result<Values> {
-        let ranges = &self.blueprint.form(&self.world.form)?.constants;
+        let ranges = &self.world.true_form(self.blueprint)?.constants;
         Ok(self
             .world
             .constants

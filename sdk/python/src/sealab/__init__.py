@@ -30,7 +30,7 @@ from .sensor import (
     Truth,
     View,
 )
-from .universe import Blueprint, Universe
+from .universe import Blueprint, Composition, Universe
 
 __all__ = [
     "Alternative",
@@ -42,6 +42,7 @@ __all__ = [
     "Clip",
     "Closed",
     "Column",
+    "Composition",
     "Control",
     "Dataset",
     "EpisodePlan",

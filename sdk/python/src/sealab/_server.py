@@ -14,7 +14,7 @@ from .model import Batch
 from .problem import Findings, Notebook, Problem
 from .scientist import Lab, Scientist
 from .sensor import Clip, Footage, Readings, Sensor, SensorCard, Track, Truth, View
-from .universe import Blueprint, Universe
+from .universe import Blueprint, Composition, Universe
 
 _MOST_FRAMES = 5
 _LONGEST_MESSAGE = 2000
@@ -44,6 +44,9 @@ def _answer(plugin: Plugin | None, method: str, params: Any, channel: Channel) -
     match plugin, method:
         case Universe() as universe, "describe":
             return {"blueprint": _keys_of(universe.describe())}
+        case Universe() as universe, "compose":
+            composition = universe.compose(int(params["seed"], 16), params.get("form"))
+            return {"composition": _expect(Composition, composition, "`compose`")}
         case Universe() as universe, "run":
             return {"runs": universe.simulate(params["form"], decode(Batch, params["batch"]))}
         case Sensor() as sensor, "describe":

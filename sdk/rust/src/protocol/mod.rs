@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::law::{Dataset, Fit, Loss, Unknown};
 use crate::{
-    Batch, Blueprint, Brief, EpisodePlan, Error, Experiment, Findings, Footage, Frame, Measurement,
-    Note, Question, Result, Runs, Score, Seal, Sensed, SensorCard, Theory, TrueForm, View,
+    Batch, Blueprint, Brief, Composition, EpisodePlan, Error, Experiment, Findings, Footage, Frame,
+    Measurement, Note, Question, Result, Runs, Score, Seal, Seed, Sensed, SensorCard, Theory,
+    TrueForm, View,
 };
 
 pub use envelope::{Encoding, INTERFACE_VERSION, MAX_ENVELOPE_BYTES, Message};
@@ -27,6 +28,10 @@ pub enum Call {
         options: BTreeMap<String, String>,
     },
     Describe,
+    Compose {
+        seed: Seed,
+        form: Option<String>,
+    },
     Run {
         form: String,
         batch: Batch,
@@ -101,6 +106,7 @@ macro_rules! replies {
 
 replies! {
     Blueprint(Blueprint),
+    Composition(Composition),
     Runs(Runs),
     SensorCard(SensorCard),
     Sensed(Sensed),

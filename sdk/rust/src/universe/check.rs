@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use super::Blueprint;
+use super::{Blueprint, Composition, Form};
 use crate::law::{Law, MAX_NAMES, Source, is_name};
 use crate::{Anchor, Error, Limits, Result};
 
 const MAX_FORMS: usize = 256;
+const MAX_FORM_NAME: usize = 1000;
 const MAX_BODIES: usize = 64;
 const MAX_FURNITURE: usize = 16;
 const MAX_FILTERS: usize = 64;
@@ -91,20 +92,11 @@ impl Blueprint {
 
     fn check_forms(&self) -> Result<()> {
         require(
-            (1..=MAX_FORMS).contains(&self.forms.len()),
+            self.forms.len() <= MAX_FORMS,
             "forms",
-            format!("must hold 1 to {MAX_FORMS} forms"),
+            format!("has more than {MAX_FORMS} forms"),
         )?;
-        for (form, constants) in self.forms.iter().map(|(name, form)| (name, &form.constants)) {
-            for (name, &range) in constants {
-                require(
-                    is_range(range),
-                    format!("forms.{form}.constants.{name}"),
-                    "must be two finite numbers, the lower first",
-                )?;
-            }
-        }
-        Ok(())
+        self.forms.iter().try_for_each(|(name, form)| check_ranges(name, form))
     }
 
     fn check_scene(&self) -> Result<()> {
@@ -216,10 +208,51 @@ impl Blueprint {
     }
 }
 
+impl Composition {
+    /// Refuses a composed world that breaks the contract. `chosen` is the form that was asked for.
+    pub fn check(&self, chosen: Option<&str>) -> Result<()> {
+        let Self { name, form, constants } = self;
+        require(
+            (1..=MAX_FORM_NAME).contains(&name.len()),
+            "name",
+            format!("must be 1 to {MAX_FORM_NAME} bytes"),
+        )?;
+        require(
+            chosen.is_none_or(|chosen| chosen == name),
+            "name",
+            "is not that of the chosen form",
+        )?;
+        check_ranges(name, form)?;
+        require(
+            constants.keys().eq(form.constants.keys()),
+            "constants",
+            "must hold just the names that the form has ranges for",
+        )?;
+        constants.iter().try_for_each(|(name, value)| {
+            let [low, high] = form.constants[name];
+            require(
+                (low..=high).contains(value),
+                format!("constants.{name}"),
+                "is out of its range",
+            )
+        })
+    }
+}
+
 /// Whether a plugin can have this name, which becomes part of file names.
 pub fn is_plain_name(name: &str) -> bool {
     let plain = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
     (1..=64).contains(&name.len()) && name.chars().all(plain) && !name.starts_with('-')
+}
+
+fn check_ranges(name: &str, form: &Form) -> Result<()> {
+    form.constants.iter().try_for_each(|(constant, &range)| {
+        require(
+            is_range(range),
+            format!("forms.{name}.constants.{constant}"),
+            "must be two finite numbers, the lower first",
+        )
+    })
 }
 
 fn is_range([low, high]: [f64; 2]) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Blueprint, Universe};
+use super::{Blueprint, Form, Universe};
 use crate::law::{Law, Source, Spec};
 use crate::{Batch, Error, FRAME_RATE, Model, Result, Runs, read_toml};
 
@@ -30,6 +30,25 @@ impl Blueprint {
     pub fn from_toml(text: &str) -> Result<Self> {
         read_toml("the blueprint", text)
     }
+
+    /// Compiles a form that is written in the law language.
+    pub fn compile(&self, form: &Form) -> Result<Law> {
+        let sources = |label, texts: [&String; 2]| texts.map(|text| Source::new(label, text));
+        let law = sources("law", [&self.law, &form.law]);
+        self.compile_from(form, law.into(), sources("start", [&self.start, &form.start]).into())
+    }
+
+    fn compile_from(&self, form: &Form, law: Vec<Source>, start: Vec<Source>) -> Result<Law> {
+        Law::compile(&Spec {
+            law,
+            start,
+            inherited_start: None,
+            controls: self.controls.keys().cloned().collect(),
+            constants: form.constants.keys().cloned().collect(),
+            observe: self.observe.clone(),
+            tick_rate: Some(FRAME_RATE * f64::from(self.substeps)),
+        })
+    }
 }
 
 impl UniverseFile {
@@ -46,6 +65,10 @@ impl UniverseFile {
     fn compile(label: &str, text: &str) -> Result<Self> {
         let (mut blueprint, formulas): (Blueprint, Formulas) =
             (read_toml(label, text)?, read_toml(label, text)?);
+        if blueprint.is_composed() {
+            return Err(Error::invalid("`forms` is missing or empty")
+                .hint("put the hidden law in a table such as `[forms.linear]`"));
+        }
         // Checked as timed where there is doubt: only the compiled laws tell whether it is static.
         Blueprint { design: Vec::new(), is_static: false, ..blueprint.clone() }.check()?;
         let source = |formula: &Spanned<String>| {
@@ -59,15 +82,11 @@ impl UniverseFile {
         let mut laws = BTreeMap::new();
         for (name, form) in &blueprint.forms {
             let own = &formulas.forms[name];
-            let law = Law::compile(&Spec {
-                law: formulas.law.iter().chain(&own.law).map(source).collect(),
-                start: formulas.start.iter().chain(&own.start).map(source).collect(),
-                inherited_start: None,
-                controls: blueprint.controls.keys().cloned().collect(),
-                constants: form.constants.keys().cloned().collect(),
-                observe: blueprint.observe.clone(),
-                tick_rate: Some(FRAME_RATE * f64::from(blueprint.substeps)),
-            });
+            let law = blueprint.compile_from(
+                form,
+                formulas.law.iter().chain(&own.law).map(source).collect(),
+                formulas.start.iter().chain(&own.start).map(source).collect(),
+            );
             let law = law.map_err(|error| error.within(format!("form `{name}`")))?;
             laws.insert(name.clone(), law);
         }

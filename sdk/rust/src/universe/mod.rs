@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Batch, Body, Brief, Control, Experiment, Limits, Result, Runs, Scene, Scenery, Theory, Values,
+    Batch, Body, Brief, Control, Error, Experiment, Limits, Result, Runs, Scene, Scenery, Seed,
+    Theory, Values,
 };
 
 pub use check::is_plain_name;
@@ -23,6 +24,27 @@ pub trait Universe: Send {
     /// Without a tolerance the results must be the same bits on every processor, so take
     /// functions such as `exp` and `sin` from [`libm`](crate::libm).
     fn simulate(&self, form: &str, batch: &Batch) -> Result<Runs>;
+
+    /// Makes one world of a universe whose blueprint lists no forms. `form` is the name of the
+    /// form, if the user chose one.
+    ///
+    /// The same arguments must give the same bits on every processor. A name must always stand
+    /// for the same form, as it is all that [`simulate`](Self::simulate) gets, on any instance.
+    fn compose(&self, seed: Seed, form: Option<&str>) -> Result<Composition> {
+        let _ = (seed, form);
+        Err(Error::invalid("it lists no `forms`, and has no `compose` to make them"))
+    }
+}
+
+/// The hidden part of one world.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Composition {
+    /// The form's name, which `--form` takes.
+    pub name: String,
+    pub form: Form,
+    /// A value in each of the form's ranges.
+    pub constants: Values,
 }
 
 /// All about a universe but how to run it. Its fields are the keys of a universe file.
@@ -60,7 +82,8 @@ pub struct Blueprint {
     /// Hidden: statements that belong to every form's law.
     #[serde(default)]
     pub law: String,
-    /// Hidden.
+    /// Hidden. A universe in code may list none, and [compose](Universe::compose) each world's.
+    #[serde(default)]
     pub forms: BTreeMap<String, Form>,
 }
 
@@ -112,8 +135,13 @@ impl Blueprint {
         Scene { bodies: self.bodies.clone(), scenery: self.scenery.clone() }
     }
 
+    /// Whether each world's form comes from [`Universe::compose`].
+    pub fn is_composed(&self) -> bool {
+        self.forms.is_empty()
+    }
+
     pub fn form(&self, name: &str) -> Result<&Form> {
-        self.forms.get(name).ok_or_else(|| crate::Error::unknown("form", name, self.forms.keys()))
+        self.forms.get(name).ok_or_else(|| Error::unknown("form", name, self.forms.keys()))
     }
 
     /// A form's whole law, if it is written in the law language.
@@ -135,6 +163,16 @@ impl Blueprint {
     /// The names that a test filter may use, besides `t`.
     pub fn filter_names(&self) -> Vec<String> {
         self.observe.iter().chain(self.controls.keys()).cloned().collect()
+    }
+}
+
+impl Form {
+    /// Each constant, uniformly from its range.
+    pub fn draw_constants(&self, seed: Seed) -> Values {
+        let draw = |(name, &[low, high]): (&String, &[f64; 2])| {
+            (name.clone(), seed.derive(name).random().uniform(low, high))
+        };
+        self.constants.iter().map(draw).collect()
     }
 }
 

@@ -72,7 +72,7 @@ impl Arguments {
             |report| {
                 let first = tally.add(report);
                 output.result(report, || match self.seeds {
-                    Some(_) => table::row(report, first),
+                    Some(_) => table::row(report, first, setup.universe.blueprint.is_composed()),
                     None => story::tell(
                         report,
                         &setup.universe.blueprint,
@@ -89,7 +89,7 @@ impl Arguments {
 
     fn setup(&self, registry: &Registry) -> Result<Setup> {
         let universe = LoadedUniverse::new(registry.open(Kind::Universe, &self.universe)?)?;
-        self.form.iter().try_for_each(|form| universe.blueprint.form(form).map(drop))?;
+        self.form.iter().try_for_each(|form| universe.world(&[], 0, Some(form)).map(drop))?;
         let usual = if universe.blueprint.bodies.is_empty() { "noisy_oracle" } else { "classical" };
         let sensor = registry.open(Kind::Sensor, self.sensor.as_deref().unwrap_or(usual))?;
         let scientist = registry.open(Kind::Scientist, &self.scientist)?;

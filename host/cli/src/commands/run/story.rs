@@ -38,8 +38,9 @@ pub fn tell(report: &Report, blueprint: &Blueprint, verified: &Result<Verified>)
             law(sealed.as_ref(), "a forecast, with no statements", &seal.constants),
         );
     }
-    if let Some((name, constants)) = report.form.as_ref().zip(report.true_constants.as_ref()) {
-        let form = &blueprint.forms[name];
+    if let (Some(name), Some(form), Some(constants)) =
+        (&report.form, &report.true_form, &report.true_constants)
+    {
         let lines = match blueprint.theory(form) {
             Some(theory) if Some(&theory) == sealed.as_ref() => {
                 law(None, "the statements above", constants)

@@ -18,10 +18,12 @@ pub struct Tally {
     coverage: f64,
 }
 
-pub fn row(report: &Report, with_heading: bool) -> String {
+pub fn row(report: &Report, with_heading: bool, is_composed: bool) -> String {
+    // A composed form's name lists its parts.
+    let width = if is_composed { 48 } else { 12 };
     let columns = |cells: [&str; 5]| {
         format!(
-            "{:>6}  {:12}  {:>9}  {:>9}  {:>8}",
+            "{:>6}  {:width$}  {:>9}  {:>9}  {:>8}",
             cells[0], cells[1], cells[2], cells[3], cells[4]
         )
     };
