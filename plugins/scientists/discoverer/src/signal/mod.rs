@@ -1,0 +1,11 @@
+//! From readings to paths: the states at every moment, smoothed or simulated.
+
+mod agreement;
+mod path;
+mod spline;
+mod track;
+
+pub use agreement::{Run, log_squares};
+pub use path::{Path, Stretch};
+pub use spline::Curve;
+pub use track::{Track, Tracks};
