@@ -93,11 +93,12 @@ impl Meter {
                 .hint("ask for fewer rows at a time"));
         }
         trials.iter().try_for_each(Trial::check)?;
-        let too_long = |trial: &Trial| matches!(trial, Trial::Timed { times, .. } if times.last() > Some(&Limits::LONGEST_RUN));
+        // Recorded readings may go on for longer than any test.
+        let longest = Limits::LONGEST_RUN.max(2.0 * self.limits.seconds);
+        let too_long = |trial: &Trial| matches!(trial, Trial::Timed { times, .. } if times.last() > Some(&longest));
         if trials.iter().any(too_long) || tolerance.is_some_and(f64::is_nan) {
             return Err(Error::invalid(format!(
-                "a run ends by t = {}, and its tolerance is a number",
-                Limits::LONGEST_RUN
+                "a run ends by t = {longest}, and its tolerance is a number"
             )));
         }
         self.runs.set(self.runs.get() + (constants.len() * trials.len()) as u64);

@@ -1,17 +1,22 @@
 //! Serves an episode's effects with plugins, a camera and a ledger, and checks ledgers afterwards.
 
 mod compute;
+mod desk;
+mod hidden;
 mod inquiry;
 mod observer;
+mod recorded;
 mod report;
 mod session;
 mod setup;
 mod universe;
 mod verify;
 
+pub use desk::Watcher;
 pub use inquiry::{Inquiry, Solved};
+pub use recorded::{Consultation, Recording, consult};
 pub use report::{Plugins, Report};
-pub use session::{Session, Watcher, play};
+pub use session::{Session, play};
 pub use setup::Setup;
 pub use universe::LoadedUniverse;
 pub use verify::{Subject, Verified, verify};

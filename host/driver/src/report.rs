@@ -6,7 +6,7 @@ use sealab_episode::{Entry, Grade, Identity, Outcome};
 use sealab_sdk::{Blueprint, Form, Measurement, Values};
 use serde::Serialize;
 
-use crate::session::measurements;
+use crate::desk::measurements;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {

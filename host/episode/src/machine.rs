@@ -136,6 +136,12 @@ impl Episode {
                 // Even a refusal can tell something of the questions.
                 self.close_experiments();
                 match Answers::of(&seal, &self.brief, &self.questions) {
+                    // Recorded readings may come with no questions, and then there is no grade.
+                    Ok(_) if self.questions.is_empty() => {
+                        self.phase = Phase::Over;
+                        self.record(Entry::Seal(seal));
+                        self.reply(Ok(Reply::Done));
+                    }
                     Ok(answers) => {
                         self.phase = Phase::Sealed(answers);
                         self.record(Entry::Seal(seal));

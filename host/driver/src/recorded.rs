@@ -1,0 +1,64 @@
+//! An episode that opens on recorded readings, with no experiments left.
+
+use sealab_episode::{Entry, Exam, Grade, Identity};
+use sealab_registry::{Capability, Plugin};
+use sealab_sdk::{Brief, Error, Limits, Measurement, Result, Seal};
+
+use crate::Watcher;
+use crate::desk::Desk;
+use crate::setup::identity;
+
+pub struct Recording {
+    pub brief: Brief,
+    pub measurements: Vec<Measurement>,
+    /// Readings that are held back to grade the seal. Without questions there is no grade.
+    pub exam: Exam,
+}
+
+pub struct Consultation {
+    pub scientist: Identity,
+    pub seal: Seal,
+    pub grade: Option<Grade>,
+}
+
+impl Recording {
+    pub fn new(brief: Brief, measurements: Vec<Measurement>) -> Self {
+        Self { brief, measurements, exam: Exam::default() }
+    }
+}
+
+/// Has a fresh copy of a scientist study the readings. A forfeit or a fault is an error.
+/// No ledger is written: a caller that keeps one gets each entry through `watcher`.
+pub fn consult(
+    scientist: &Plugin,
+    Recording { brief, measurements, exam }: Recording,
+    watcher: &dyn Watcher,
+) -> Result<Consultation> {
+    if scientist.package.manifest.capabilities.contains(&Capability::TrueForm) {
+        let reason = "it must be told the true form of the law, and recorded readings have none";
+        return Err(scientist.blame(Error::invalid(reason).hint("use `--scientist discoverer`")));
+    }
+    let instance = scientist.take();
+    let brief = Brief { limits: Limits { experiments: 0, ..brief.limits }, ..brief };
+    let mut desk = Desk::new(scientist, brief, exam, watcher);
+    measurements.into_iter().for_each(|measurement| desk.record(Entry::Experiment(measurement)));
+    let ending = desk.seat(instance);
+    desk.end(ending);
+
+    let (mut seal, mut grade) = (None, None);
+    for entry in desk.entries {
+        match entry {
+            Entry::Seal(sealed) => seal = Some(sealed),
+            Entry::Grade(given) => grade = Some(given),
+            Entry::Forfeit { reason } => {
+                let task =
+                    "a scientist gets recorded readings from `measurements`, and seals in time";
+                return Err(Error::failed(reason).hint(task));
+            }
+            Entry::Fault { reason } => return Err(Error::failed(reason)),
+            _ => {}
+        }
+    }
+    let seal = seal.expect("an episode ends in a seal, a forfeit or a fault");
+    Ok(Consultation { scientist: identity(scientist), seal, grade })
+}
