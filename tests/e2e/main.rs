@@ -9,6 +9,7 @@ mod grades;
 mod invariants;
 mod plugins;
 mod support;
+mod tables;
 mod verify;
 
 use {

@@ -13,8 +13,9 @@ use sealab_sdk::{ErrorKind, Result};
 use output::Output;
 // Naming a plugin's crate links it, and `export!` does the rest.
 use {
-    sealab_classical as _, sealab_generated as _, sealab_idle as _, sealab_noisy_oracle as _,
-    sealab_oracle as _, sealab_reference as _, sealab_sam_synthetic as _, sealab_universes as _,
+    sealab_classical as _, sealab_discoverer as _, sealab_generated as _, sealab_idle as _,
+    sealab_noisy_oracle as _, sealab_oracle as _, sealab_reference as _, sealab_sam_synthetic as _,
+    sealab_universes as _,
 };
 
 // An episode makes many small allocations, which take a seventh of its time with glibc's allocator.
@@ -42,6 +43,8 @@ struct Cli {
 enum Command {
     Run(commands::run::Arguments),
     Simulate(commands::simulate::Arguments),
+    Fit(commands::tables::fit::Arguments),
+    Discover(commands::tables::discover::Arguments),
     Verify(commands::verify::Arguments),
     Problem(commands::problem::Arguments),
     /// Make, check, install and list plugins.
@@ -67,6 +70,8 @@ fn dispatch(Cli { json, trust, verbose, command }: Cli) -> Result<ExitCode> {
     match command {
         Command::Run(arguments) => arguments.execute(&registry, output),
         Command::Simulate(arguments) => arguments.execute(&registry, output),
+        Command::Fit(arguments) => arguments.execute(output),
+        Command::Discover(arguments) => arguments.execute(&registry, output),
         Command::Verify(arguments) => arguments.execute(&registry, output),
         Command::Problem(arguments) => arguments.execute(&registry, output),
         Command::Doctor(arguments) => arguments.execute(output),

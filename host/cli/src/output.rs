@@ -52,6 +52,11 @@ pub fn error(error: &Error) {
     }
 }
 
+/// Something that its user should know, but that stops nothing.
+pub fn note(text: impl Display) {
+    anstream::eprintln!("{HINT}note:{HINT:#} {}", inert(text));
+}
+
 /// Text from a file or a plugin, without the characters that could drive a terminal.
 pub fn inert(text: impl Display) -> String {
     text.to_string().replace('\r', "").replace(|c: char| c.is_control() && c != '\n', " ")

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub use bench::{Bench, forecast_of, forge, refused, registry, values};
 pub use folders::{TRANSPORTS, artefact};
 pub use server::serve;
-pub use shell::{Shell, mean};
+pub use shell::{Finished, Shell, mean};
 
 pub const UNIVERSES: [&str; 3] = ["orbit", "projectile", "tethered_block"];
 

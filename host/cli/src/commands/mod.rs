@@ -5,6 +5,7 @@ pub mod plugin;
 pub mod problem;
 pub mod run;
 pub mod simulate;
+pub mod tables;
 pub mod verify;
 
 use std::process::ExitCode;

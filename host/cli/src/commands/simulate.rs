@@ -144,7 +144,7 @@ fn print(columns: &[(&String, &Column)], output: &Output) -> Result<()> {
     std::io::Write::write_all(&mut std::io::stdout(), &text).map_err(write_failure)
 }
 
-fn setting(text: &str) -> Result<(String, f64)> {
+pub(super) fn setting(text: &str) -> Result<(String, f64)> {
     let parsed = text.split_once('=').and_then(|(name, value)| {
         Some((name.trim().to_owned(), value.trim().parse::<f64>().ok()?))
     });

@@ -1,0 +1,141 @@
+//! Tables as the brief and the readings of an episode.
+
+use std::collections::BTreeMap;
+
+use sealab_driver::Recording;
+use sealab_sdk::{Brief, Control, Error, Limits, Measurement, Readings, Result, Trial};
+use sealab_table::{Field, Table};
+
+use crate::binding::{Selection, Variable};
+use crate::runs::{Run, tick_rate};
+use crate::trace::extent;
+
+/// Columns that are about the readings, and are not readings themselves.
+const BOOKKEEPING: [&str; 6] = ["frame", "frames", "index", "id", "row", "confidence"];
+const MIN_ROWS: usize = 5;
+
+/// The columns that a scientist is shown. The first table decides, and the rest must have them.
+pub(crate) fn select<'a>(tables: &'a [Table], observe: &[String]) -> Result<Vec<Selection<'a>>> {
+    let first = &tables[0];
+    let time = first.time()?;
+    if time.is_none() {
+        check_timeless(first)?;
+    }
+    let is_quantity = |field: &&Field| {
+        let name = field.name.to_lowercase();
+        let is_unnamed_count = field.title.is_empty() && name == "c1";
+        field.is_numeric()
+            && !(BOOKKEEPING.contains(&name.as_str()) || is_unnamed_count)
+            && time.is_none_or(|time| time.name != field.name)
+    };
+    let quantities: Vec<String> =
+        first.fields.iter().filter(is_quantity).map(|field| field.name.clone()).collect();
+    let observed = match (observe, time) {
+        ([], Some(_)) => quantities.clone(),
+        ([], None) => Vec::from_iter(response(&quantities).cloned()),
+        _ => observe.to_vec(),
+    };
+    let inputs =
+        Vec::from_iter(quantities.iter().filter(|name| time.is_none() && !observed.contains(name)));
+    let repeats = |(index, name): (usize, &String)| {
+        observed[..index].contains(name) || time.is_some_and(|time| time.name == *name)
+    };
+    if observed.is_empty()
+        || (time.is_none() && inputs.is_empty())
+        || observed.iter().enumerate().any(repeats)
+    {
+        return Err(Error::invalid("a law needs a column to give, and another that it depends on")
+            .hint("`--observe` names each column to give once, and leaves out the time")
+            .within(&first.label));
+    }
+
+    let selection = |table: &'a Table| {
+        let variable = |name: &String| {
+            Variable::new(
+                table,
+                name,
+                table.field(name).map_err(|error| error.within(&table.label))?,
+            )
+        };
+        let timeless =
+            || Error::invalid("it has no time, as the first table has").within(&table.label);
+        let time = time.map(|_| Variable::new(table, "t", table.time()?.ok_or_else(timeless)?));
+        let selection = Selection {
+            table,
+            observed: observed.iter().map(variable).collect::<Result<_>>()?,
+            inputs: inputs.iter().copied().map(variable).collect::<Result<_>>()?,
+            time: time.transpose()?,
+        };
+        match selection.rows().len() {
+            MIN_ROWS.. => Ok(selection),
+            rows => Err(Error::invalid(format!(
+                "too little data: it takes {MIN_ROWS} rows with readings, and there are {rows}"
+            ))
+            .within(&table.label)),
+        }
+    };
+    tables.iter().map(selection).collect()
+}
+
+/// `runs` are all in time, or all at settings.
+pub(crate) fn record(columns: &Selection<'_>, runs: Vec<Run>, seconds: f64) -> Recording {
+    let range = |Variable { name, .. }: &Variable<'_>| {
+        let settings = runs.iter().filter_map(|run| match &run.data.trial {
+            Trial::Static { settings } => settings.get(name),
+            Trial::Timed { .. } => None,
+        });
+        let [min, max] = extent(settings.flat_map(|column| column.present()));
+        (name.clone(), Control { min, max, unit: String::new() })
+    };
+    let titles = columns.time.iter().chain(&columns.inputs).chain(&columns.observed);
+    let titles =
+        Vec::from_iter(titles.map(|column| format!("{} is {:?}", column.name, column.title())));
+    let brief = Brief {
+        universe: "table".into(),
+        description: format!("Recorded readings, in which {}.", titles.join(", ")),
+        observe: columns.observed.iter().map(|variable| variable.name.clone()).collect(),
+        start: String::new(),
+        controls: columns.inputs.iter().map(range).collect(),
+        bodies: BTreeMap::new(),
+        is_static: columns.time.is_none(),
+        substeps: 8,
+        tick_rate: tick_rate(&runs),
+        sensor: "the columns of a table, with errors of unknown size".into(),
+        limits: Limits {
+            experiments: 0,
+            seconds: runs.iter().map(Run::duration).fold(0.0, f64::max),
+            time: seconds,
+            ..Limits::default()
+        },
+    };
+    let measurement = |Run { data, .. }: Run| Measurement {
+        trial: data.trial,
+        readings: Readings { values: data.values, ..Readings::default() },
+    };
+    Recording::new(brief, runs.into_iter().map(measurement).collect())
+}
+
+/// The last column, or `y` where the others are `x`, `x1` and so on.
+fn response(quantities: &[String]) -> Option<&String> {
+    let others = || quantities.iter().filter(|name| *name != "y");
+    let y = quantities.iter().find(|name| *name == "y");
+    y.filter(|_| others().all(|name| name.starts_with('x'))).or(quantities.last())
+}
+
+/// `T` is as often a temperature or a period as it is the time.
+fn check_timeless(table: &Table) -> Result<()> {
+    let rises = |field: &Field| field.numbers().is_ok_and(|values| values.present().is_sorted());
+    match table.fields.first() {
+        Some(field)
+            if field.title == "T"
+                && field.name == "T"
+                && rises(field)
+                && !table.time_was_chosen =>
+        {
+            Err(Error::invalid("the column `T` may be the time, or something else")
+                .hint("say which with `--time T` or `--time none`")
+                .within(&table.label))
+        }
+        _ => Ok(()),
+    }
+}
