@@ -31,8 +31,8 @@ pub struct Unknown {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Loss {
-    /// Weighs each observable by its own noise, discounts outliers, and widens the covariance
-    /// when errors are correlated in time.
+    /// Learns the errors from the residuals: each observable's noise, outliers, the worth of
+    /// confidence, drift in time, each trial's bias, and distortions that all trials share.
     #[default]
     Robust,
     /// The plain sum of squares.
@@ -54,6 +54,8 @@ pub struct Fit {
     pub deviance: f64,
     /// How many readings were fitted.
     pub readings: usize,
+    /// Of the Student's distribution that goes with the covariance: the readings less the free
+    /// constants, or fewer if the size of a correlated error is in doubt.
     pub degrees_of_freedom: usize,
     /// The relative accuracy at which the model was run.
     pub tolerance: f64,

@@ -1,7 +1,11 @@
-//! Turns residuals into a cost: the scale of each observable, and the weight of each miss.
+//! A cost that takes errors to be independent: a scale for each observable, a weight for each miss.
+
+use nalgebra::DMatrix;
 
 use super::Loss;
-use super::objective::{Objective, Sample};
+use super::descent::Criterion;
+use super::objective::{Objective, Sample, Segment};
+use super::site::{Accuracy, Site};
 
 /// The Cauchy loss halves the weight of a miss of this many standard deviations. On Gaussian
 /// noise that costs about 1% of the efficiency of least squares.
@@ -20,16 +24,19 @@ const SD_PER_MEDIAN: f64 = 1.4826;
 pub(super) struct Scoring {
     pub loss: Loss,
     /// What each observable's residuals are divided by.
-    scales: Vec<f64>,
-    /// The relative accuracy to ask of the model.
-    pub tolerance: f64,
+    pub scales: Vec<f64>,
+    accuracy: Accuracy,
 }
 
 impl Scoring {
     pub fn for_search(objective: &Objective<'_>, loss: Loss) -> Self {
         let scales =
             objective.observables.iter().map(|observable| ASSUMED_NOISE * observable.spread);
-        Self::new(loss, scales.collect(), COARSEST_TOLERANCE)
+        Self::new(
+            loss,
+            scales.collect(),
+            Accuracy { tolerance: COARSEST_TOLERANCE, central: false },
+        )
     }
 
     /// Scores by the noise that `residuals` show.
@@ -54,14 +61,17 @@ impl Scoring {
             scales.push(noise);
         }
         // An ordinary fit promises the very minimum, not one as good within the noise.
-        Self::new(loss, scales, if loss == Loss::Ordinary { 0.0 } else { tolerance })
+        let central = loss == Loss::Ordinary;
+        // Powers of two, so that a small change in the noise asks for no new runs.
+        let tolerance = if central { 0.0 } else { libm::scalbn(1.0, libm::ilogb(tolerance) + 1) };
+        Self::new(loss, scales, Accuracy { tolerance: tolerance.max(FINEST_TOLERANCE), central })
     }
 
-    fn new(loss: Loss, mut scales: Vec<f64>, tolerance: f64) -> Self {
+    fn new(loss: Loss, mut scales: Vec<f64>, accuracy: Accuracy) -> Self {
         if loss == Loss::Ordinary {
             scales.fill(1.0);
         }
-        Self { loss, scales, tolerance: tolerance.max(FINEST_TOLERANCE) }
+        Self { loss, scales, accuracy }
     }
 
     pub fn resembles(&self, other: &Self) -> bool {
@@ -78,22 +88,8 @@ impl Scoring {
         standard
     }
 
-    /// The cost of standardised residuals: their sum of squares, where they are small.
-    pub fn cost(&self, standard: &[f64]) -> f64 {
-        let cost: f64 = match self.loss {
-            Loss::Ordinary => standard.iter().map(|miss| miss * miss).sum(),
-            // One logarithm serves a product of several terms, which cannot overflow.
-            Loss::Robust => standard
-                .chunks(16)
-                .map(|misses| misses.iter().map(|miss| stretch(miss.abs().min(DIVERGED))).product())
-                .map(|product| HALF_WEIGHT * HALF_WEIGHT * libm::log(product))
-                .sum(),
-        };
-        if cost.is_nan() { f64::INFINITY } else { cost }
-    }
-
     /// The weight of a standardised residual in the next step.
-    pub fn weight(&self, miss: f64) -> f64 {
+    fn weight(&self, miss: f64) -> f64 {
         match self.loss {
             _ if !miss.is_finite() => 0.0,
             Loss::Ordinary => 1.0,
@@ -109,30 +105,54 @@ impl Scoring {
             .collect()
     }
 
-    /// The cost that the model's own inaccuracy accounts for.
-    pub fn cost_floor(&self, sample: &Sample<'_>) -> f64 {
-        let accuracy = if sample.objective.has_time() { self.tolerance } else { f64::EPSILON };
-        let floor = |segment: &super::objective::Segment| {
+    /// Whether the model has values at enough of the readings for the fit to stand.
+    pub fn defines_enough(&self, residuals: &[f64]) -> bool {
+        let undefined = residuals.iter().filter(|miss| !miss.is_finite()).count();
+        undefined == 0 || (self.loss == Loss::Robust && undefined * 20 < residuals.len())
+    }
+}
+
+impl Criterion for Scoring {
+    fn accuracy(&self) -> Accuracy {
+        self.accuracy
+    }
+
+    fn cost(&self, sample: &Sample<'_>, residuals: &[f64]) -> f64 {
+        let standard = self.standardise(sample, residuals);
+        let cost: f64 = match self.loss {
+            Loss::Ordinary => standard.iter().map(|miss| miss * miss).sum(),
+            // One logarithm serves a product of several terms, which cannot overflow.
+            Loss::Robust => standard
+                .chunks(16)
+                .map(|misses| misses.iter().map(|miss| stretch(miss.abs().min(DIVERGED))).product())
+                .map(|product| HALF_WEIGHT * HALF_WEIGHT * libm::log(product))
+                .sum(),
+        };
+        if cost.is_nan() { f64::INFINITY } else { cost }
+    }
+
+    fn root(&self, sample: &Sample<'_>, site: &Site) -> DMatrix<f64> {
+        let standard = self.standardise(sample, &site.residuals);
+        let roots: Vec<f64> = standard.iter().map(|&miss| self.weight(miss).sqrt()).collect();
+        let factors = self.standardise(sample, &roots);
+        let (rows, columns) = (factors.len(), site.point.len() + 1);
+        let mut weighted = Vec::with_capacity(rows * columns);
+        for column in site.jacobian.as_slice().chunks(rows).chain([site.residuals.as_slice()]) {
+            let weigh = |(value, &factor)| if factor > 0.0 { value * factor } else { 0.0 };
+            weighted.extend(column.iter().zip(&factors).map(weigh));
+        }
+        DMatrix::from_vec(rows, columns, weighted).qr().unpack_r()
+    }
+
+    fn cost_floor(&self, sample: &Sample<'_>) -> f64 {
+        let timed = sample.objective.has_time();
+        let accuracy = if timed { self.accuracy.tolerance } else { f64::EPSILON };
+        let floor = |segment: &Segment| {
             let error = accuracy * sample.objective.observables[segment.observable].magnitude
                 / self.scales[segment.observable];
             error * error * segment.span.len() as f64
         };
         sample.segments.iter().map(floor).sum()
-    }
-
-    /// The share of the cost below which a further gain is not worth a step.
-    pub fn negligible_reduction(&self, readings: usize) -> f64 {
-        match self.loss {
-            Loss::Ordinary => 1e-15,
-            // A tenth of a standard error.
-            Loss::Robust => 0.01 / readings as f64,
-        }
-    }
-
-    /// Whether the model has values at enough of the readings for the fit to stand.
-    pub fn defines_enough(&self, residuals: &[f64]) -> bool {
-        let undefined = residuals.iter().filter(|miss| !miss.is_finite()).count();
-        undefined == 0 || (self.loss == Loss::Robust && undefined * 20 < residuals.len())
     }
 }
 

@@ -6,6 +6,10 @@ use std::ops::Range;
 use super::{Dataset, MAX_UNKNOWNS, Unknown};
 use crate::{Batch, Error, Model, Result, Trial, Values};
 
+/// The share of an observable's magnitude within which a run in time, or a formula, is exact.
+const RUN_RESOLUTION: f64 = 1e-6;
+const FORMULA_RESOLUTION: f64 = 1e-8;
+
 /// A value for each free constant.
 pub(super) type Point = Vec<f64>;
 
@@ -20,10 +24,13 @@ pub(super) struct Objective<'a> {
 /// The size of one observable's readings, over all the data.
 pub(super) struct Observable<'a> {
     name: &'a str,
+    pub mean: f64,
     /// The standard deviation, or a stand-in if the readings never change.
     pub spread: f64,
     /// The largest absolute value, and at least the spread.
     pub magnitude: f64,
+    /// A smaller miss may be the model's own error.
+    pub resolution: f64,
 }
 
 /// The part of each dataset that a stage of the search looks at.
@@ -41,7 +48,9 @@ pub(super) struct Sample<'a> {
     trials: Vec<Trial>,
     pub segments: Vec<Segment>,
     rows: Vec<usize>,
-    values: Vec<f64>,
+    pub values: Vec<f64>,
+    /// A gap where the sensor gave none.
+    pub confidence: Vec<f64>,
 }
 
 /// The readings of one observable in one trial.
@@ -82,15 +91,17 @@ impl<'a> Objective<'a> {
         }
 
         let mut readings: BTreeMap<&str, Vec<f64>> = BTreeMap::new();
-        for Dataset { trial, values, .. } in data {
+        for Dataset { trial, values, confidence } in data {
             trial.check()?;
-            for (name, column) in values {
+            for (name, column) in values.iter().chain(confidence) {
                 if column.len() != trial.rows() {
                     let (found, rows) = (column.len(), trial.rows());
                     return Err(Error::invalid(format!(
                         "`{name}` has {found} readings in a trial of {rows} rows"
                     )));
                 }
+            }
+            for (name, column) in values {
                 readings.entry(name).or_default().extend(column.present());
             }
         }
@@ -101,14 +112,22 @@ impl<'a> Objective<'a> {
             return Err(Error::invalid(message)
                 .hint("a fit needs more readings than free constants, and gaps do not count"));
         }
-        let observables =
-            readings.into_iter().map(|(name, values)| Observable::new(name, &values)).collect();
-        Ok(Self { model, data, free, fixed, observables })
+        let mut objective = Self { model, data, free, fixed, observables: Vec::new() };
+        let resolution = if objective.has_time() { RUN_RESOLUTION } else { FORMULA_RESOLUTION };
+        let observable = |(name, values): (_, Vec<f64>)| Observable::new(name, &values, resolution);
+        objective.observables = readings.into_iter().map(observable).collect();
+        Ok(objective)
     }
 
     pub fn constants(&self, point: &[f64]) -> Values {
         let free = self.free.iter().zip(point).map(|((name, _), &value)| (name.to_string(), value));
         free.chain(self.fixed.clone()).collect()
+    }
+
+    /// For each free constant, the inverse of the variance of a uniform draw from its range.
+    pub fn range_precisions(&self) -> impl Iterator<Item = f64> {
+        let precision = |[low, high]: [f64; 2]| 12.0 / ((high - low) * (high - low));
+        self.free.iter().map(move |(_, unknown)| unknown.range.map_or(0.0, precision))
     }
 
     pub fn has_time(&self) -> bool {
@@ -122,8 +141,9 @@ impl<'a> Objective<'a> {
             segments: Vec::new(),
             rows: Vec::new(),
             values: Vec::new(),
+            confidence: Vec::new(),
         };
-        for Dataset { trial, values, .. } in self.data {
+        for Dataset { trial, values, confidence } in self.data {
             let timed = matches!(trial, Trial::Timed { .. });
             let read = |&row: &usize| values.values().any(|column| column[row].is_finite());
             let mut rows: Vec<usize> = (0..trial.rows()).filter(read).collect();
@@ -138,12 +158,13 @@ impl<'a> Objective<'a> {
             }
             for (observable, Observable { name, .. }) in self.observables.iter().enumerate() {
                 let Some(column) = values.get(*name) else { continue };
-                let first = sample.values.len();
+                let (first, confidence) = (sample.values.len(), confidence.get(*name));
                 for (place, &row) in
                     rows.iter().enumerate().filter(|(_, row)| column[**row].is_finite())
                 {
                     sample.rows.push(place);
                     sample.values.push(column[row]);
+                    sample.confidence.push(confidence.map_or(f64::NAN, |column| column[row]));
                 }
                 sample.segments.push(Segment {
                     trial: sample.trials.len(),
@@ -159,7 +180,7 @@ impl<'a> Objective<'a> {
 }
 
 impl<'a> Observable<'a> {
-    fn new(name: &'a str, values: &[f64]) -> Self {
+    fn new(name: &'a str, values: &[f64], resolution: f64) -> Self {
         let count = values.len() as f64;
         let mean = values.iter().sum::<f64>() / count;
         let deviation = (values.iter().map(|value| (value - mean) * (value - mean)).sum::<f64>()
@@ -168,13 +189,24 @@ impl<'a> Observable<'a> {
         let largest = values.iter().fold(0.0f64, |largest, value| largest.max(value.abs()));
         let spread =
             [deviation, largest].into_iter().find(|size| *size > 1e-12 * largest).unwrap_or(1.0);
-        Self { name, spread, magnitude: largest.max(spread) }
+        let magnitude = largest.max(spread);
+        Self { name, mean, spread, magnitude, resolution: resolution * magnitude }
     }
 }
 
 impl Sample<'_> {
     pub fn readings(&self) -> usize {
         self.values.len()
+    }
+
+    /// The time of each of a segment's readings, or nothing if it is not timed.
+    pub fn times(&self, segment: &Segment) -> Vec<f64> {
+        match &self.trials[segment.trial] {
+            Trial::Timed { times, .. } => {
+                self.rows[segment.span.clone()].iter().map(|&row| times[row]).collect()
+            }
+            Trial::Static { .. } => Vec::new(),
+        }
     }
 
     /// Prediction less reading at each point, all from one batch. NaN where the model has a gap.

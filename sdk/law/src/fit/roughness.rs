@@ -6,11 +6,13 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::descent::Site;
+use super::descent::Criterion;
 use super::loss::Scoring;
 use super::objective::{Point, Sample};
 use super::search::even_fractions;
-use crate::Result;
+use super::site::Site;
+use super::uncertainty::Belief;
+use crate::{Loss, Result};
 
 /// Sampling needs too many runs in more dimensions.
 const MAX_CONSTANTS: usize = 8;
@@ -18,38 +20,36 @@ const MAX_CONSTANTS: usize = 8;
 const REACH: f64 = 5.0;
 /// A model is rough if its slope across that reach differs by this share from the slope at the fit.
 const MAX_MISMATCH: f64 = 0.3;
-const ROUNDS: usize = 3;
+const MIN_ROUNDS: usize = 3;
+/// A slope taken across the edge of a stair starts the belief far too narrow, so it goes on
+/// while some variance grows by `STILL_WIDENING` in a round.
+const MAX_ROUNDS: usize = 8;
+const STILL_WIDENING: f64 = 2.0;
 const DRAWS: usize = 128;
-
-/// What is believed of the free constants.
-pub(super) struct Belief {
-    pub mean: DVector<f64>,
-    pub covariance: DMatrix<f64>,
-    /// The rise in cost that one standard error stands for.
-    pub temperature: f64,
-}
 
 /// Leaves the belief as it is if the model is smooth.
 pub(super) fn reconsider(
     belief: &mut Belief,
     sample: &Sample<'_>,
-    scoring: &Scoring,
+    criterion: &dyn Criterion,
     site: &Site,
 ) -> Result<()> {
-    // Exact data leave an uncertainty as small as the model's own error.
-    let is_noisy = scoring.cost_floor(sample) < 1e-3 * site.cost;
-    let applies =
-        is_noisy && sample.objective.has_time() && (1..=MAX_CONSTANTS).contains(&site.point.len());
-    if applies && is_rough(belief, sample, scoring, site)? {
+    let applies = sample.objective.has_time() && (1..=MAX_CONSTANTS).contains(&site.point.len());
+    if applies && is_rough(belief, sample, site)? {
         let mut fractions = even_fractions(site.point.len());
-        for _ in 0..ROUNDS {
-            resample(belief, sample, scoring, fractions.by_ref().take(DRAWS))?;
+        for round in 1..=MAX_ROUNDS {
+            let before = belief.covariance.diagonal();
+            resample(belief, sample, criterion, fractions.by_ref().take(DRAWS))?;
+            let growth = belief.covariance.diagonal().component_div(&before).max();
+            if round >= MIN_ROUNDS && growth < STILL_WIDENING {
+                break;
+            }
         }
     }
     Ok(())
 }
 
-fn is_rough(belief: &Belief, sample: &Sample<'_>, scoring: &Scoring, site: &Site) -> Result<bool> {
+fn is_rough(belief: &Belief, sample: &Sample<'_>, site: &Site) -> Result<bool> {
     let Some(axes) = belief.axes() else { return Ok(false) };
     let steps = axes.column_iter().map(|axis| REACH * axis);
     let steps: Vec<DVector<f64>> = steps
@@ -61,12 +61,14 @@ fn is_rough(belief: &Belief, sample: &Sample<'_>, scoring: &Scoring, site: &Site
         .iter()
         .flat_map(|step| [1.0, -1.0].map(|sign| (&belief.mean + sign * step).data.into()))
         .collect();
-    let residuals = sample.residuals(&ends, scoring.tolerance)?;
+    let residuals = sample.residuals(&ends, site.accuracy.tolerance)?;
+    let scoring = Scoring::for_noise(sample, &site.residuals, Loss::Robust);
+    let standard = |values: &[f64]| DVector::from(scoring.standardise(sample, values));
     Ok(steps.iter().zip(residuals.chunks(2)).any(|(step, pair)| {
         // The difference of the two ends is blind to smooth curvature.
-        let [up, down] = [0, 1].map(|end| DVector::from(scoring.standardise(sample, &pair[end])));
-        let expected = 2.0 * &site.jacobian * step;
-        (up - down - &expected).norm() > MAX_MISMATCH * expected.norm()
+        let expected = standard((&site.jacobian * (2.0 * step)).as_slice());
+        (standard(&pair[0]) - standard(&pair[1]) - &expected).norm()
+            > MAX_MISMATCH * expected.norm()
     }))
 }
 
@@ -74,7 +76,7 @@ fn is_rough(belief: &Belief, sample: &Sample<'_>, scoring: &Scoring, site: &Site
 fn resample(
     belief: &mut Belief,
     sample: &Sample<'_>,
-    scoring: &Scoring,
+    criterion: &dyn Criterion,
     fractions: impl Iterator<Item = Vec<f64>>,
 ) -> Result<()> {
     let Some(axes) = belief.axes() else { return Ok(()) };
@@ -92,9 +94,9 @@ fn resample(
         fractions.map(draw).filter(|(point, _)| is_allowed(point, sample)).collect();
     let points: Vec<Point> = draws.iter().map(|(point, _)| point.as_slice().into()).collect();
     let costs = sample
-        .residuals(&points, scoring.tolerance)?
+        .residuals(&points, criterion.accuracy().tolerance)?
         .into_iter()
-        .map(|misses| scoring.cost(&scoring.standardise(sample, &misses)));
+        .map(|misses| criterion.cost(sample, &misses));
     let logs: Vec<f64> = costs
         .zip(&draws)
         .map(|(cost, (_, log_density))| -0.5 * cost / belief.temperature - log_density)

@@ -1,8 +1,9 @@
 //! Finds the right valley: screens many starts, and follows the best over ever longer horizons.
 
-use super::descent::{Descent, Goal, Site};
+use super::descent::{Criterion, Descent, End, Goal};
 use super::loss::Scoring;
 use super::objective::{Objective, Point, Sample, Window};
+use super::site::Site;
 use super::{Loss, Unknown};
 use crate::Result;
 
@@ -19,6 +20,9 @@ const GOAL: Goal = Goal { reduction: 0.02, max_iterations: 30 };
 const CLEARLY_LOWER: f64 = 0.95;
 /// A fit whose mean standardised square miss is this small has found its valley.
 const NEGLIGIBLE_COST: f64 = 1e-3;
+/// A guess whose mean standardised cost is this large misses by some 40% of the spread.
+const LOST_COST: f64 = 25.0;
+const APPROACH_HORIZONS: [f64; 2] = [0.15, 0.4];
 
 struct Round {
     screened: usize,
@@ -26,21 +30,15 @@ struct Round {
     horizons: &'static [f64],
 }
 
-/// The best point found, with its residuals on the sample that the search ended with.
-pub(super) struct Found<'a> {
-    pub point: Point,
-    pub residuals: Vec<f64>,
-    pub sample: Sample<'a>,
-}
-
-pub(super) fn search<'a>(objective: &'a Objective<'a>, loss: Loss) -> Result<Found<'a>> {
+/// The best site found, on the sample that the search ended with.
+pub(super) fn search<'a>(objective: &'a Objective<'a>, loss: Loss) -> Result<(Site, Sample<'a>)> {
     let scoring = Scoring::for_search(objective, loss);
     let window = |horizon| objective.through(Window { horizon, max_rows: MAX_ROWS });
-    let follow = |mut points: Vec<Point>, horizons: &[f64]| -> Result<Site> {
+    let follow = |mut points: Vec<Point>, horizons: &[f64]| -> Result<End> {
         let shorter = if objective.has_time() { &horizons[..horizons.len() - 1] } else { &[] };
         for &horizon in shorter {
             let ends = Descent::new(&window(horizon), &scoring, GOAL).from(points)?;
-            points = ends.into_iter().map(|end| end.point).collect();
+            points = ends.into_iter().map(|end| end.site.point).collect();
         }
         Ok(Descent::new(&window(1.0), &scoring, GOAL).from(points)?.remove(0))
     };
@@ -51,10 +49,9 @@ pub(super) fn search<'a>(objective: &'a Objective<'a>, loss: Loss) -> Result<Fou
     let mut best =
         guessed.then(|| follow(starts.by_ref().take(1).collect(), &[1.0])).transpose()?;
     for round in &ROUNDS {
-        if best
-            .as_ref()
-            .is_some_and(|best| objective.free.is_empty() || explains(best, &sample, &scoring))
-        {
+        if best.as_ref().is_some_and(|best| {
+            objective.free.is_empty() || explains(&best.site, &sample, &scoring)
+        }) {
             break;
         }
         let candidates = starts.by_ref().take(round.screened).collect();
@@ -64,8 +61,31 @@ pub(super) fn search<'a>(objective: &'a Objective<'a>, loss: Loss) -> Result<Fou
             best = Some(end);
         }
     }
-    let Site { point, residuals, .. } = best.expect("the first round runs unless there is a best");
-    Ok(Found { point, residuals, sample })
+    Ok((best.expect("the first round runs unless there is a best").site, sample))
+}
+
+/// Descends from the guesses alone, by way of shorter horizons if they lose the data.
+pub(super) fn approach(whole: &Sample<'_>, loss: Loss) -> Result<Site> {
+    let objective = whole.objective;
+    let scoring = Scoring::for_search(objective, loss);
+    let guess: Vec<Point> = starts(objective).take(1).collect();
+    let mut site = whole.explore(guess.clone(), scoring.accuracy())?.remove(0);
+    let lost = Scoring::for_search(objective, Loss::Robust).cost(whole, &site.residuals)
+        > LOST_COST * whole.readings() as f64;
+    if lost && objective.has_time() {
+        let mut points = guess;
+        for horizon in APPROACH_HORIZONS {
+            let sample = objective.through(Window { horizon, max_rows: MAX_ROWS });
+            let goal = Goal { max_iterations: 3, ..GOAL };
+            let ends = Descent::new(&sample, &scoring, goal).from(points)?;
+            points = ends.into_iter().map(|end| end.site.point).collect();
+        }
+        let rival = whole.explore(points, scoring.accuracy())?.remove(0);
+        if scoring.cost(whole, &rival.residuals) < scoring.cost(whole, &site.residuals) {
+            site = rival;
+        }
+    }
+    Ok(Descent::new(whole, &scoring, Goal { max_iterations: 8, ..GOAL }).resume(site)?.site)
 }
 
 fn screen(
@@ -74,9 +94,8 @@ fn screen(
     candidates: Vec<Point>,
     keep: usize,
 ) -> Result<Vec<Point>> {
-    let residuals = sample.residuals(&candidates, 100.0 * scoring.tolerance)?;
-    let costs =
-        residuals.iter().map(|residuals| scoring.cost(&scoring.standardise(sample, residuals)));
+    let residuals = sample.residuals(&candidates, 100.0 * scoring.accuracy().tolerance)?;
+    let costs = residuals.iter().map(|residuals| scoring.cost(sample, residuals));
     let mut ranked: Vec<(f64, Point)> = costs.zip(candidates).collect();
     ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
     Ok(ranked.into_iter().take(keep).map(|(_, point)| point).collect())
@@ -86,8 +105,7 @@ fn screen(
 fn explains(site: &Site, sample: &Sample<'_>, scoring: &Scoring) -> bool {
     let readings = sample.readings() as f64;
     let by_spread = Scoring::for_search(sample.objective, Loss::Robust);
-    if by_spread.cost(&by_spread.standardise(sample, &site.residuals)) < NEGLIGIBLE_COST * readings
-    {
+    if by_spread.cost(sample, &site.residuals) < NEGLIGIBLE_COST * readings {
         return true;
     }
     let by_noise = Scoring::for_noise(sample, &site.residuals, Loss::Robust);
@@ -120,7 +138,7 @@ fn starts<'a>(objective: &'a Objective<'a>) -> impl Iterator<Item = Point> {
 }
 
 impl Unknown {
-    pub(super) fn first(&self) -> f64 {
+    fn first(&self) -> f64 {
         let middle = self.range.map(|[low, high]| 0.5 * (low + high));
         self.confine(self.guess.or(middle).unwrap_or(1.0))
     }

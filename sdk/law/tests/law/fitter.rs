@@ -1,14 +1,17 @@
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use sealab_law::{Batch, Column, Dataset, ErrorKind, Law, Loss, Series, Trial, Unknown, fit};
+use sealab_law::{
+    Batch, Column, Dataset, ErrorKind, Law, Loss, Model, Series, Trial, Unknown, fit, refine,
+};
 
 use crate::{at_settings, compile, run, timed, values};
 
 /// Repeatable noise with unit variance: the sum of twelve uniform draws.
-struct Noise(u64);
+pub struct Noise(pub u64);
 
 impl Noise {
-    fn next(&mut self) -> f64 {
+    pub fn next(&mut self) -> f64 {
         let mut uniform = || {
             self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             (self.0 >> 11) as f64 / (1u64 << 53) as f64
@@ -17,12 +20,17 @@ impl Noise {
     }
 }
 
-fn dataset(trial: Trial, x: impl IntoIterator<Item = f64>) -> Dataset {
+pub fn dataset(trial: Trial, x: impl IntoIterator<Item = f64>) -> Dataset {
     Dataset::new(trial, [("x".into(), x.into_iter().collect())].into())
 }
 
 fn free(names: &[&str]) -> BTreeMap<String, Unknown> {
     names.iter().map(|name| (name.to_string(), Unknown::default())).collect()
+}
+
+pub fn near(guesses: &[(&str, f64)]) -> BTreeMap<String, Unknown> {
+    let unknown = |guess| Unknown { guess: Some(guess), range: None };
+    guesses.iter().map(|&(name, guess)| (name.into(), unknown(guess))).collect()
 }
 
 fn within(ranges: &[(&str, f64, f64)]) -> BTreeMap<String, Unknown> {
@@ -32,7 +40,7 @@ fn within(ranges: &[(&str, f64, f64)]) -> BTreeMap<String, Unknown> {
         .collect()
 }
 
-fn oscillator() -> Law {
+pub fn oscillator() -> Law {
     compile("x'' = -k * x - b * x'", "x = u; x' = 0", &["k", "b"]).unwrap()
 }
 
@@ -95,8 +103,10 @@ fn standard_errors_match_the_scatter_of_repeated_fits() {
                 ((found.constants["k"] - 20.0) / found.stderr["k"].unwrap()).powi(2) / 200.0;
             squares[1] += ((forecast.value[200] - truth) / forecast.stderr[200]).powi(2) / 200.0;
         }
+        // One run cannot rule out a lag or a gain, so correlated errors get a wide margin.
+        let least = if memory > 0.0 { 0.55 } else { 0.7 };
         assert!(
-            squares.iter().all(|square| (0.7..1.4).contains(square)),
+            squares.iter().all(|square| (least..1.4).contains(square)),
             "{squares:?} with memory {memory}"
         );
     }
@@ -173,4 +183,56 @@ fn standard_errors_are_right_within_a_factor_of_two_when_an_event_makes_the_mode
     }
     // The slope of one stair alone would make this thousands.
     assert!((0.25..4.0).contains(&squares), "{squares}");
+}
+
+#[test]
+fn an_ordinary_fit_reaches_the_very_minimum_of_a_large_residual() {
+    // Both slopes of the sum of squares vanish at a = 2, b = 0.5, by the choice of the misses.
+    let law = compile("x = a * 4^(b * u)", "", &["a", "b"]).unwrap();
+    let data = [dataset(at_settings([0.0, 1.0, 2.0]), [2.0 + 4.0, 4.0 - 4.0, 8.0 + 1.0])];
+    let found = fit(&law, &data, &near(&[("a", 1.0), ("b", 1.0)]), Loss::Ordinary).unwrap();
+    assert!((found.constants["a"] - 2.0).abs() < 1e-6, "{found:?}");
+    assert!((found.constants["b"] - 0.5).abs() < 2e-7, "{found:?}");
+}
+
+#[test]
+fn refining_finds_constants_whose_guesses_say_nothing_of_their_size() {
+    let law = "x'' = -k * x - b * x' - c * (300 * x)^3";
+    let law = compile(law, "x = u; x' = 0", &["k", "b", "c"]).unwrap();
+    let truth = values(&[("k", 20.0), ("b", 0.3), ("c", 2e-10)]);
+    let data = [dataset(timed(10.0, 5.0), run(&law, truth.clone(), timed(10.0, 5.0)).0)];
+    // The last guess is a whole swing behind by the end of the run.
+    for [k, b, c] in [[20.3, 0.0, 0.0], [20.3, 1e-15, 1e-9], [9.0, 1e-9, 0.0]] {
+        let unknowns = near(&[("k", k), ("b", b), ("c", c)]);
+        let found = refine(&law, &data, &unknowns, Loss::Robust).unwrap();
+        for (name, value) in &truth {
+            assert!((found.constants[name] / value - 1.0).abs() < 1e-4, "from {k}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn refining_a_hopeless_law_is_brief_and_gives_a_worse_deviance() {
+    let mut noise = Noise(5);
+    let data = swing(20.0, |_| 0.3 * noise.next());
+    let deviance = |text: &str, loss| {
+        let (law, batches) = (compile(text, "x = u; x' = 0", &["k"]).unwrap(), Cell::new(0));
+        let counted = |batch: &Batch| {
+            batches.set(batches.get() + 1);
+            law.simulate(batch)
+        };
+        let found = refine(&counted, &data, &near(&[("k", 19.0)]), loss).unwrap();
+        assert!(batches.get() < 30, "{text} took {batches:?}");
+        found.deviance
+    };
+    for loss in [Loss::Robust, Loss::Ordinary] {
+        let ranked = [
+            "x'' = -k * x - 0.3 * x'",
+            "x'' = -k",
+            "x'' = -k * x - 0.3 * x' + 0 * sqrt(4 - t)",
+            "x'' = log(-k^2)",
+        ];
+        let deviances = ranked.map(|law| deviance(law, loss));
+        assert!(deviances.is_sorted() && deviances[3].is_finite(), "{deviances:?}");
+    }
 }

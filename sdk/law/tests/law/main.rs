@@ -1,3 +1,4 @@
+mod calibration;
 mod fitter;
 mod integrator;
 mod language;

@@ -83,4 +83,5 @@ class Fit:
     """-2 log likelihood, to compare laws on the same data. It has no penalty for constants."""
     readings: int
     degrees_of_freedom: int
+    """Of the Student's distribution that goes with the covariance."""
     tolerance: float
