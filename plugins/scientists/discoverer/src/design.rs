@@ -6,7 +6,7 @@ use sealab_sdk::law::{Dataset, Estimate};
 use sealab_sdk::{Brief, Experiment, Seed, Series, Trial};
 
 use crate::hypothesis::Hypothesis;
-use crate::summary::{deviation, mean};
+use crate::summary::{deviation, mean, quantile};
 
 /// Space-filling designs from which the candidates are taken.
 const DESIGNS: usize = 6;
@@ -20,6 +20,8 @@ const STRIDE: usize = 5;
 /// Doubt counts from the first to the second of these shares of an observable's spread. More
 /// than that is mostly chaos, which no fit can follow.
 const DOUBT: [f64; 2] = [0.01, 0.1];
+/// The doubt in a value beyond all readings, as a share of how far beyond it is.
+const UNEXPLORED: f64 = 0.3;
 /// With nothing known, the first experiment is here in each range: near the middle, where most
 /// apparatus works, but not on it, where some stands still.
 const FIRST: f64 = 0.62;
@@ -97,14 +99,14 @@ fn outlooks(trials: Vec<Trial>, data: &[Dataset], hypotheses: &[Hypothesis<'_>])
         .filter(|hypothesis| hypothesis.score < hypotheses[0].score + MARGIN);
     let voices: Vec<Vec<BTreeMap<String, Estimate>>> =
         surviving.filter_map(|hypothesis| hypothesis.predict(trials.clone()).ok()).collect();
-    let spread = |name: &String| {
-        deviation(data.iter().flat_map(|dataset| dataset.values[name].iter().copied()))
+    let readings = |name: &String| {
+        data.iter().flat_map(|dataset| dataset.values[name].present()).collect::<Vec<f64>>()
     };
-    let spreads: BTreeMap<&String, f64> = data
-        .iter()
-        .take(1)
-        .flat_map(|dataset| dataset.values.keys())
-        .map(|name| (name, spread(name)))
+    let names = || data.iter().take(1).flat_map(|dataset| dataset.values.keys());
+    let spreads: BTreeMap<&String, f64> =
+        names().map(|name| (name, deviation(readings(name).into_iter()))).collect();
+    let reached: BTreeMap<&String, [f64; 2]> = names()
+        .map(|name| (name, [0.002, 0.998].map(|share| quantile(readings(name), share))))
         .collect();
     let outlook = |(index, leader): (usize, &BTreeMap<String, Estimate>)| {
         let lesson = |row: usize, name: &String| {
@@ -113,6 +115,9 @@ fn outlooks(trials: Vec<Trial>, data: &[Dataset], hypotheses: &[Hypothesis<'_>])
                 (own.value[row] - leader[name].value[row]).powi(2) + own.stderr[row].powi(2)
             }))
             .sqrt();
+            let ([low, high], value) = (reached[name], leader[name].value[row]);
+            // Where no reading has been, the laws may agree and all be wrong.
+            let doubt = doubt.max(UNEXPLORED * (low - value).max(value - high));
             (1.0 + ((doubt / spreads[name]).min(DOUBT[1]) / DOUBT[0]).powi(2)).ln()
         };
         let lessons =

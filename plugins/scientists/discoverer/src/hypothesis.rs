@@ -32,6 +32,8 @@ pub struct Case<'a> {
 pub struct Hypothesis<'a> {
     pub case: Rc<Case<'a>>,
     pub proposal: Proposal,
+    /// The same for hypotheses that differ only in their numbers.
+    pub key: String,
     /// -2 log of its evidence, up to a constant. Lower is better.
     pub score: f64,
     pub fit: Fit,
@@ -112,7 +114,17 @@ impl<'a> Hypothesis<'a> {
         let follows =
             tracks.tracks.iter().zip(&runs).all(|(track, run)| tracks.follows(track, run));
         let score = proposal.cost() + tracks.deviance_if_exact(&runs).unwrap_or(fit.deviance);
-        Ok(Self { case: case.clone(), proposal, score, fit, runs: runs.into(), follows, written })
+        let key = case.chart.key() + &proposal.key();
+        Ok(Self {
+            case: case.clone(),
+            proposal,
+            key,
+            score,
+            fit,
+            runs: runs.into(),
+            follows,
+            written,
+        })
     }
 
     pub fn predict(&self, trials: Vec<Trial>) -> Result<Vec<BTreeMap<String, Estimate>>> {

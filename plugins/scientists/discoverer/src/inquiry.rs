@@ -1,21 +1,28 @@
 //! The search within one case: screen, fit the best, and screen again near the leader.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use crate::contact::Contact;
 use crate::hypothesis::{Case, Hypothesis};
 use crate::proposal::Proposal;
-use crate::screen::{Regression, Search};
+use crate::ranking::Ranking;
+use crate::screen::{Regression, Scored, Search};
 use crate::signal::Path;
-use crate::terms::{Catalogue, Term};
+use crate::terms::{Catalogue, Term, cost_of};
 
 /// A round that gains less than this is the last.
 const PROGRESS: f64 = 3.0;
 /// The hypotheses that a later search starts from.
-pub const SEEDS: usize = 4;
+const SEEDS: usize = 4;
 /// The largest polynomial from which a search works backward.
 const MAX_POLYNOMIAL: usize = 24;
+
+/// What costs are multiplied by in choosing each sum to fit. A regression knows little of how errors
+/// are correlated, so it tends to ask for more terms than a fit will grant.
+const THRIFTS: [f64; 7] = [1.0, 2.0, 5.0, 1.0, 1.4, 1.0, 2.0];
+/// A sum that trails one already chosen by more than this is not worth a fit.
+const RUNNER_UP: f64 = 12.0;
 
 /// How hard to look.
 #[derive(Clone, Copy)]
@@ -30,18 +37,36 @@ pub struct Effort {
     pub afresh: bool,
 }
 
+impl Effort {
+    /// Enough to plan the next experiment, or to see whether a case has promise.
+    pub const GLANCE: Self = Self { steps: [6, 4], rounds: 1, fits: 3, afresh: false };
+    pub const FULL: Self = Self { steps: [14, 10], rounds: 4, fits: 7, afresh: true };
+    /// With no earlier law to start from, or none that explains the readings.
+    pub const THOROUGH: Self = Self { steps: [40, 16], ..Self::FULL };
+}
+
 struct Inquiry<'a> {
     case: Rc<Case<'a>>,
     effort: Effort,
-    /// The best fit of each proposal, by its key.
-    tried: BTreeMap<String, Hypothesis<'a>>,
+    ranking: Ranking<'a>,
+    /// The keys of the proposals whose fit has followed the readings, and so cannot be bettered.
+    settled: HashSet<String>,
 }
 
-/// The hypotheses that were fitted, the best first. `seeds` are earlier proposals in the same chart.
-pub fn inquire<'a>(case: Case<'a>, seeds: &[&Proposal], effort: Effort) -> Vec<Hypothesis<'a>> {
-    let mut inquiry = Inquiry { case: Rc::new(case), effort, tried: BTreeMap::new() };
-    inquiry.run(seeds);
-    inquiry.ranked().into_iter().cloned().collect()
+/// Starts from those earlier hypotheses that are in the same chart.
+pub fn inquire<'a>(case: Case<'a>, earlier: &Ranking<'_>, effort: Effort) -> Ranking<'a> {
+    let related =
+        earlier.all().iter().filter(|hypothesis| hypothesis.case.chart.key() == case.chart.key());
+    let seeds: Vec<&Proposal> =
+        related.take(SEEDS).map(|hypothesis| &hypothesis.proposal).collect();
+    let mut inquiry = Inquiry {
+        case: Rc::new(case),
+        effort,
+        ranking: Ranking::default(),
+        settled: HashSet::new(),
+    };
+    inquiry.run(&seeds);
+    inquiry.ranking
 }
 
 impl<'a> Inquiry<'a> {
@@ -63,17 +88,17 @@ impl<'a> Inquiry<'a> {
                 ..case.propose(seed.terms.clone())
             });
         }
-        if self.effort.afresh || !self.leader().is_some_and(|leader| leader.follows) {
+        if self.effort.afresh || !self.ranking.is_explained() {
             let proposed = self.screen_blocks(&smoothed, &catalogue, &sums);
             self.try_sums(&proposed);
             sums.extend(proposed);
         }
         for _ in 0..self.effort.rounds {
             self.try_fewer_bounces();
-            let score = self.leader()?.score;
+            let score = self.ranking.best()?.score;
             let proposed = self.screen_near_leader(&catalogue, std::mem::take(&mut sums))?;
             self.try_sums(&proposed);
-            if self.leader()?.score > score - PROGRESS {
+            if self.ranking.best()?.score > score - PROGRESS {
                 break;
             }
         }
@@ -99,28 +124,25 @@ impl<'a> Inquiry<'a> {
             catalogue
                 .polynomials(&block, MAX_POLYNOMIAL)
                 .into_iter()
-                .for_each(|terms| search.try_pruning(terms));
+                .for_each(|terms| search.try_with_one_more(terms));
             if chart.is_formula() {
                 search.try_sum(vec![catalogue.power_law(block[0])]);
             }
-            shortlist(search.run(self.effort.steps[0]), self.effort.fits)
+            finalists(search.run(self.effort.steps[0]), self.effort.fits)
         };
-        let blocks: Vec<Vec<(f64, Vec<Term>)>> =
-            chart.blocks().into_iter().map(search_block).collect();
-        let leaders =
-            |but: usize| {
-                blocks.iter().enumerate().filter(move |(index, _)| *index != but).flat_map(
-                    |(_, block)| block.iter().take(1).flat_map(|(_, terms)| terms.clone()),
-                )
+        let blocks: Vec<Vec<Scored>> = chart.blocks().into_iter().map(search_block).collect();
+        let mut sums = vec![Scored { score: 0.0, terms: Vec::new() }];
+        for block in blocks {
+            let join = |a: &Scored, b: &Scored| Scored {
+                score: a.score + b.score,
+                terms: [&a.terms[..], &b.terms].concat(),
             };
-        let mut sums = vec![(0.0, leaders(usize::MAX).collect())];
-        for (index, block) in blocks.iter().enumerate() {
-            sums.extend(block.iter().skip(1).map(|(score, terms)| {
-                (score - block[0].0, leaders(index).chain(terms.clone()).collect::<Vec<_>>())
-            }));
+            sums = finalists(
+                sums.iter().flat_map(|a| block.iter().map(|b| join(a, b))).collect(),
+                self.effort.fits,
+            );
         }
-        sums.sort_by(|a, b| a.0.total_cmp(&b.0));
-        shortlist(sums, self.effort.fits).into_iter().map(|(_, terms)| terms).collect()
+        sums.into_iter().map(|sum| sum.terms).collect()
     }
 
     fn screen_near_leader(
@@ -128,7 +150,7 @@ impl<'a> Inquiry<'a> {
         catalogue: &Catalogue,
         seeds: Vec<Vec<Term>>,
     ) -> Option<Vec<Vec<Term>>> {
-        let (chart, leader) = (&self.case.chart, self.leader()?);
+        let (chart, leader) = (&self.case.chart, self.ranking.best()?);
         let path = Path::new(chart, &self.case.tracks_under(&leader.proposal), &leader.runs)?;
         let regression = Regression::new(
             chart,
@@ -139,18 +161,18 @@ impl<'a> Inquiry<'a> {
         let mut search = Search::new(&regression, catalogue);
         search.try_pruning(leader.proposal.terms.clone());
         let rivals =
-            self.ranked().into_iter().skip(1).take(SEEDS).map(|rival| rival.proposal.terms.clone());
+            self.ranking.all().iter().skip(1).take(SEEDS).map(|rival| rival.proposal.terms.clone());
         rivals.chain(seeds).for_each(|terms| search.try_sum(terms));
         Some(
-            shortlist(search.run(self.effort.steps[1]), self.effort.fits)
+            finalists(search.run(self.effort.steps[1]), self.effort.fits)
                 .into_iter()
-                .map(|(_, terms)| terms)
+                .map(|sum| sum.terms)
                 .collect(),
         )
     }
 
     fn try_sums(&mut self, sums: &[Vec<Term>]) {
-        let leader = self.leader().filter(|leader| leader.follows);
+        let leader = self.ranking.best().filter(|leader| leader.follows);
         let model =
             leader.map_or_else(|| self.case.propose(Vec::new()), |leader| leader.proposal.clone());
         sums.iter().for_each(|terms| {
@@ -160,7 +182,8 @@ impl<'a> Inquiry<'a> {
 
     fn try_fewer_bounces(&mut self) {
         for suspect in &self.case.clone().bounces {
-            let Some(mut proposal) = self.leader().map(|leader| leader.proposal.clone()) else {
+            let Some(mut proposal) = self.ranking.best().map(|leader| leader.proposal.clone())
+            else {
                 return;
             };
             proposal.bounces.retain(|contact| contact.surface != suspect.surface);
@@ -168,34 +191,33 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    /// Fits a proposal, unless the same has been fitted and found to follow the readings.
     fn try_proposal(&mut self, proposal: Proposal) {
         let key = proposal.key();
-        let known = self.tried.get(&key);
-        if known.is_some_and(|known| known.follows) {
-            return;
+        if !self.settled.contains(&key)
+            && let Ok(fitted) = Hypothesis::fit(&self.case, proposal)
+        {
+            self.settled.extend(fitted.follows.then_some(key));
+            self.ranking.add(fitted);
         }
-        let Ok(fitted) = Hypothesis::fit(&self.case, proposal) else { return };
-        if fitted.score < known.map_or(f64::INFINITY, |known| known.score) {
-            self.tried.insert(key, fitted);
-        }
-    }
-
-    fn ranked(&self) -> Vec<&Hypothesis<'a>> {
-        let mut ranked: Vec<&Hypothesis<'a>> = self.tried.values().collect();
-        ranked.sort_by(|a, b| a.score.total_cmp(&b.score));
-        ranked
-    }
-
-    fn leader(&self) -> Option<&Hypothesis<'a>> {
-        self.ranked().first().copied()
     }
 }
 
-/// The best few of ranked sums, and the best of those that are shorter than all of them.
-fn shortlist(mut ranked: Vec<(f64, Vec<Term>)>, count: usize) -> Vec<(f64, Vec<Term>)> {
-    let mut rest = ranked.split_off(count.saturating_sub(1).max(1).min(ranked.len())).into_iter();
-    let shortest = ranked.iter().map(|(_, terms)| terms.len()).min().unwrap_or(0);
-    ranked.extend(rest.find(|(_, terms)| (1..shortest).contains(&terms.len())));
-    ranked
+/// The best sums under each of the first `count` thrifts.
+fn finalists(mut sums: Vec<Scored>, count: usize) -> Vec<Scored> {
+    let (mut chosen, best): (Vec<Scored>, f64) =
+        (Vec::new(), sums.iter().map(|sum| sum.score).fold(f64::INFINITY, f64::min));
+    for thrift in &THRIFTS[..count] {
+        let rate = |sum: &Scored| sum.score + (thrift - 1.0) * cost_of(&sum.terms);
+        let Some(next) = (0..sums.len()).min_by(|a, b| rate(&sums[*a]).total_cmp(&rate(&sums[*b])))
+        else {
+            break;
+        };
+        let next = sums.swap_remove(next);
+        if next.score <= best
+            || chosen.iter().all(|earlier| rate(&next) < rate(earlier) + thrift * RUNNER_UP)
+        {
+            chosen.push(next);
+        }
+    }
+    chosen
 }

@@ -6,21 +6,49 @@ use sealab_sdk::law::Dataset;
 use crate::chart::Chart;
 use crate::contact::{bounces, stops};
 use crate::hypothesis::{Case, Hypothesis};
-use crate::inquiry::{Effort, SEEDS, inquire};
-use crate::proposal::Proposal;
+use crate::inquiry::{Effort, inquire};
+use crate::ranking::Ranking;
 use crate::recordings::select;
 use crate::signal::Tracks;
 
-/// Once a recording is explained, a second-order law wins only if it is simple, and so soon found.
-const SECOND_LOOK: Effort = Effort { steps: [4, 3], rounds: 1, fits: 2, afresh: true };
-
-/// The hypotheses that were fitted, the best first.
+/// The likeliest case gets the whole effort. Each other gets a glance, and more if it takes the lead.
 pub fn survey<'a>(
     brief: &'a Brief,
     data: &[Dataset],
-    earlier: &[Hypothesis<'a>],
+    earlier: &Ranking<'a>,
     effort: Effort,
-) -> Vec<Hypothesis<'a>> {
+) -> Ranking<'a> {
+    let mut cases = cases(brief, data, earlier.best());
+    let mut ranking = cases.next().map(|case| inquire(case, earlier, effort)).unwrap_or_default();
+    // A recording gives no hint of its order, so the other is tried even if this one will do.
+    let mut looks_left =
+        usize::from(ranking.best().is_some_and(|best| best.case.chart.is_recorded));
+    let mut upset = false;
+    while !ranking.is_explained() || looks_left > 0 {
+        let Some(case) = cases.next() else { break };
+        looks_left = 0;
+        upset |= ranking.challenge(inquire(case, earlier, Effort::GLANCE));
+    }
+    if upset && effort.afresh {
+        deepen(&mut ranking, effort);
+    }
+    ranking
+}
+
+/// Searches the case of the best hypothesis again.
+pub fn deepen(ranking: &mut Ranking<'_>, effort: Effort) {
+    if let Some(best) = ranking.best() {
+        let found = inquire(Case::clone(&best.case), ranking, effort);
+        ranking.merge(found);
+    }
+}
+
+/// Each chart without bounces and with them, beginning as an earlier best did.
+fn cases<'a>(
+    brief: &'a Brief,
+    data: &[Dataset],
+    best: Option<&Hypothesis<'a>>,
+) -> impl Iterator<Item = Case<'a>> + use<'a> {
     let mut charts = Chart::all(brief, data);
     let (first_key, first_tracks) = (charts[0].key(), Tracks::new(&charts[0], data));
     let (stops, kept) = stops(&charts[0], &first_tracks);
@@ -29,23 +57,9 @@ pub fn survey<'a>(
         .zip(kept)
         .map(|(dataset, rows)| select(dataset, &Vec::from_iter(0..rows)))
         .collect();
-    charts.sort_by_key(|chart| {
-        earlier.first().is_none_or(|best| best.case.chart.key() != chart.key())
-    });
-
-    let mut found: Vec<Hypothesis<'a>> = Vec::new();
-    let is_explained = |found: &[Hypothesis<'_>]| found.first().is_some_and(|best| best.follows);
-    for chart in charts {
-        let is_worth_a_look = chart.is_recorded && !chart.is_formula();
-        let effort = match is_explained(&found) {
-            false => effort,
-            true if is_worth_a_look => SECOND_LOOK,
-            true => break,
-        };
-        let related =
-            earlier.iter().filter(|hypothesis| hypothesis.case.chart.key() == chart.key());
-        let seeds: Vec<&Proposal> =
-            related.take(SEEDS).map(|hypothesis| &hypothesis.proposal).collect();
+    let has_bounced = best.is_some_and(|best| !best.proposal.bounces.is_empty());
+    charts.sort_by_key(|chart| best.is_none_or(|best| best.case.chart.key() != chart.key()));
+    charts.into_iter().flat_map(move |chart| {
         let is_first = chart.key() == first_key;
         let tracks = if is_first && stops.is_empty() {
             first_tracks.clone()
@@ -54,18 +68,11 @@ pub fn survey<'a>(
         };
         let stops = if is_first { stops.clone() } else { Vec::new() };
         let smooth = Case { brief, chart, data: data.clone(), tracks, stops, bounces: Vec::new() };
-        let mut cases = Vec::from_iter(with_bounces(&smooth));
-        let has_bounced = seeds.first().is_some_and(|seed| !seed.bounces.is_empty());
-        cases.insert(if has_bounced { cases.len() } else { 0 }, smooth);
-        for case in cases {
-            found.extend(inquire(case, &seeds, effort));
-            found.sort_by(|a, b| a.score.total_cmp(&b.score));
-            if is_explained(&found) {
-                break;
-            }
-        }
-    }
-    found
+        let order = if has_bounced { [true, false] } else { [false, true] };
+        order.into_iter().filter_map(move |bouncing| {
+            if bouncing { with_bounces(&smooth) } else { Some(smooth.clone()) }
+        })
+    })
 }
 
 fn with_bounces<'a>(smooth: &Case<'a>) -> Option<Case<'a>> {

@@ -80,7 +80,7 @@ impl Chart {
             charts.extend(viewed.map(|chart| chart.completed(brief, &start, data)));
             let orders = if start.unobserved(brief).next().is_some() { [2, 1] } else { [1, 2] };
             charts.extend(orders.map(|order| plain(&|name| given(name).unwrap_or(order))));
-            if brief.observe.iter().all(|name| given(name).is_none()) {
+            if start.names().next().is_none() {
                 charts.push(plain(&|_| 0));
             }
         }

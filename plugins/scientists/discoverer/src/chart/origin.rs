@@ -63,7 +63,11 @@ impl Chart {
     /// A constant plus a multiple of the one feature that explains the values best.
     fn best_line(&mut self, stem: &str, values: &[f64], features: &[Feature]) -> String {
         let lines = features.iter().map(|(text, feature)| (text, fit_line(feature, values)));
-        match lines.min_by(|a, b| a.1.1.total_cmp(&b.1.1)) {
+        // A few values are easily matched by one of many products, so those must fit much better.
+        let doubt = |(text, (_, squares)): &(&String, ([f64; 2], f64))| {
+            squares * 5f64.powi(text.matches(['(', '*']).count() as i32)
+        };
+        match lines.min_by(|a, b| doubt(a).total_cmp(&doubt(b))) {
             Some((text, ([base, slope], _))) => {
                 format!("{} + {} * {text}", self.constant(stem, base), self.constant(stem, slope))
             }

@@ -15,7 +15,7 @@ const NEAR_BODY: f64 = 90.0;
 /// The rows on each side of a turn that show its shape.
 const ARM: usize = 7;
 /// How far the change of speed at the turns must stand above the noise, in standard deviations.
-const MIN_SHARPNESS: f64 = 3.0;
+const MIN_SHARPNESS: f64 = 1.3;
 
 /// A least value of a clearance, seen as two straight arms and a common bend.
 struct Turn {
@@ -154,7 +154,9 @@ fn suspect(surface: Surface, tracks: &Tracks) -> Option<(f64, Contact, Vec<(usiz
         .into_iter()
         .chain(between_bodies.then_some(0.5))
         .collect();
-    Some((sharpness, Contact { surface, numbers }, rows))
+    let is_round = matches!(surface.gauge, Gauge::FromPlace(_));
+    // Where a round wall and a flat one fit alike, the flat one is the likelier.
+    Some((if is_round { 0.75 * sharpness } else { sharpness }, Contact { surface, numbers }, rows))
 }
 
 impl Turn {

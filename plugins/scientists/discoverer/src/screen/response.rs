@@ -33,7 +33,7 @@ pub struct Response {
     weights: Vec<f64>,
     bin: usize,
     windows: Vec<Window>,
-    /// For each window, its rows and what a change of its start would do to them.
+    /// For each window, its rows and what its unknown start and offsets could do to them.
     starts: Vec<(Range<usize>, Vec<Vec<f64>>)>,
     pub rows: usize,
 }
@@ -89,27 +89,21 @@ impl Response {
         };
         let unit = |state: usize| response.unforced(|_, other| f64::from(state == other));
         let units: Vec<Vec<f64>> = (0..response.states).map(unit).collect();
+        // A sensor may be off by its own amount in each experiment.
+        let offset = |slot: usize| response.binned(|own, _| f64::from(own == slot));
+        let offsets: Vec<Vec<f64>> = (0..response.places.len()).map(offset).collect();
         for (window, (rows, basis)) in response.windows.iter().zip(&mut response.starts) {
-            if window.start.is_none() {
-                *basis = Basis::of(units.iter().map(|unit| &unit[rows.clone()])).vectors;
-            }
+            let unknown = units.iter().filter(|_| window.start.is_none()).chain(&offsets);
+            *basis = Basis::of(unknown.map(|column| &column[rows.clone()])).vectors;
+            basis.retain(|vector| vector.iter().any(|value| *value != 0.0));
         }
         response
     }
 
     /// The rows less the numbers that are fitted for unknown starts.
     pub fn freedom(&self) -> f64 {
-        let read = |(window, (rows, basis)): (&Window, &(Range<usize>, Vec<Vec<f64>>))| {
-            let count = self.equations.len();
-            let is_read = |points: Range<usize>, slot| {
-                points.into_iter().any(|point| self.weights[point * count + slot] > 0.0)
-            };
-            let filled: usize = bins(&window.points, self.bin)
-                .map(|points| (0..count).filter(|&slot| is_read(points.clone(), slot)).count())
-                .sum();
-            filled.min(rows.len()).saturating_sub(basis.len())
-        };
-        self.windows.iter().zip(&self.starts).map(read).sum::<usize>() as f64
+        let read = self.binned(|_, _| 1.0).into_iter().filter(|row| *row > 0.0).count();
+        read.saturating_sub(self.starts.iter().map(|(_, basis)| basis.len()).sum()) as f64
     }
 
     /// The column of each forcing.
@@ -139,26 +133,27 @@ impl Response {
 
     /// What the terms must explain, given the readings less the path, and the path's own rates.
     pub fn target(&self, misses: &[Vec<f64>], rates: Forcing) -> Vec<f64> {
-        let count = self.equations.len();
         let from_start =
             self.unforced(|window, state| window.start.as_ref().map_or(0.0, |start| start[state]));
-        let binned =
-            self.windows.iter().flat_map(|window| bins(&window.points, self.bin)).flat_map(
-                |points| {
-                    (0..count).map(move |slot| {
-                        let read = points
-                            .clone()
-                            .map(|point| (self.weights[point * count + slot], misses[slot][point]));
-                        read.filter(|(weight, _)| *weight > 0.0)
-                            .map(|(weight, miss)| weight * miss)
-                            .sum::<f64>()
-                    })
-                },
-            );
+        let binned = self.binned(|slot, point| misses[slot][point]).into_iter();
         let mut rows: Vec<Lanes> =
             binned.zip(from_start).map(|(miss, start)| [miss - start; LANES]).collect();
         forget_starts(self, &mut rows);
         rows.iter().zip(&self.of(&[rates])[0]).map(|(row, rates)| row[0] + rates).collect()
+    }
+
+    /// The rows of a value that is given for each equation and point.
+    fn binned(&self, value: impl Fn(usize, usize) -> f64) -> Vec<f64> {
+        let count = self.equations.len();
+        let row = |points: Range<usize>, slot: usize| {
+            let weighted = points.map(|point| (self.weights[point * count + slot], point));
+            weighted
+                .filter(|(weight, _)| *weight > 0.0)
+                .map(|(weight, point)| weight * value(slot, point))
+                .sum()
+        };
+        let bins = self.windows.iter().flat_map(|window| bins(&window.points, self.bin));
+        bins.flat_map(|points| (0..count).map(move |slot| row(points.clone(), slot))).collect()
     }
 
     fn unforced(&self, start: impl Fn(&Window, usize) -> f64) -> Vec<f64> {

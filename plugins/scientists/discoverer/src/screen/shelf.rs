@@ -1,6 +1,7 @@
 //! Many terms with their columns, and what each would gain if it joined a sketch.
 
 use super::regression::tangent_shapes;
+use super::shortlist::Shortlist;
 use super::{Regression, Sketch};
 use crate::linear::{Basis, dot, inline_dot, vectorised};
 use crate::terms::{Kind, Term};
@@ -85,8 +86,8 @@ impl Shelf {
         Self { entries: terms.into_iter().zip(columns).filter_map(entry).collect() }
     }
 
-    /// Offers the market each term for each of these openings.
-    pub fn offer(&self, span: &Span, openings: &[usize], market: &mut impl Market) {
+    /// Offers each term for each of these openings.
+    pub fn offer(&self, span: &Span, openings: &[usize], shortlist: &mut Shortlist<'_>) {
         let (width, mut along, mut system) = (span.vectors.len(), Vec::new(), System::default());
         let mut kept = System::default();
         for entry in &self.entries {
@@ -106,12 +107,12 @@ impl Shelf {
                     system.reopen(&kept, opening, rows());
                     let squares =
                         (opening.squares - system.eliminate(&entry.products, open)).max(0.0);
-                    if !market.wants(index, squares, cost) {
+                    if !shortlist.wants(squares, cost) {
                         break;
                     }
                     match entry.stepped(system.solution()) {
                         Ok(term) => {
-                            market.take(Offer { opening: index, term, squares, cost });
+                            shortlist.take(Offer { opening: index, term, squares, cost });
                             break;
                         }
                         Err(column) => open &= !(1 << column),
@@ -120,12 +121,6 @@ impl Shelf {
             }
         }
     }
-}
-
-/// Collects the best offers.
-pub trait Market {
-    fn wants(&self, opening: usize, squares: f64, cost: f64) -> bool;
-    fn take(&mut self, offer: Offer);
 }
 
 impl Entry {

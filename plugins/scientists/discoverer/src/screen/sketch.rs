@@ -29,11 +29,12 @@ struct Slopes {
 
 impl Sketch {
     /// Variable projection with a trust region. `score` rates a sum of squares, and a result that
-    /// cannot score below 0 is of no use.
+    /// cannot score below `bar` is of no use.
     pub fn fit(
         regression: &Regression<'_>,
         mut terms: Vec<Term>,
         score: impl Fn(f64) -> f64,
+        bar: Option<f64>,
     ) -> Option<Self> {
         terms.iter_mut().flat_map(Term::shapes_mut).for_each(|shape| shape.fitted = true);
         let columns = regression.columns(&terms).into_iter().collect::<Option<_>>()?;
@@ -42,7 +43,7 @@ impl Sketch {
         for iteration in 0..MAX_ITERATIONS {
             let (steps, promised) = slopes.step(radius);
             let after = |gain: f64| score((best.squares - gain).max(0.0));
-            let is_hopeless = iteration >= 2 && after(2.0 * promised) > 0.0;
+            let is_hopeless = iteration >= 2 && bar.is_some_and(|bar| after(2.0 * promised) > bar);
             if is_hopeless || after(0.0) - after(promised) < NEGLIGIBLE {
                 break;
             }

@@ -1,7 +1,7 @@
 //! How well a law's runs agree with the readings.
 
 use super::{Track, Tracks};
-use crate::summary::{mean, quantile};
+use crate::summary::{mean, median, quantile};
 
 /// A run follows its readings if most are within this many standard deviations of the noise,
 /// or this share of their spread.
@@ -29,8 +29,14 @@ impl Tracks {
     /// Whether a run stays as near the readings as their noise allows.
     pub fn follows(&self, track: &Track, run: &Run) -> bool {
         (0..run.len()).all(|index| {
-            let allowed = (FOLLOWING[0] * self.noise[index]).max(FOLLOWING[1] * self.spread[index]);
-            let miss = quantile(self.misses(track, run, index), MOST);
+            let own = track.pieces.iter().map(|(_, curves)| curves[index].noise);
+            let allowed = (FOLLOWING[0]
+                * own.fold(self.noise[index], f64::max).min(3.0 * self.noise[index]))
+            .max(FOLLOWING[1] * self.spread[index]);
+            // A sensor may be off by about its noise throughout an experiment.
+            let offset = median(self.misses(track, run, index)).max(-allowed).min(allowed);
+            let miss =
+                quantile(self.misses(track, run, index).map(|miss| (miss - offset).abs()), MOST);
             miss.is_nan() || miss < allowed
         })
     }
@@ -44,7 +50,7 @@ impl Tracks {
                 .iter()
                 .zip(runs)
                 .flat_map(|(track, run)| self.misses(track, run, index));
-            let misses: Vec<f64> = misses.map(|miss| miss / self.spread[index]).collect();
+            let misses: Vec<f64> = misses.map(|miss| miss.abs() / self.spread[index]).collect();
             // The last rows before a crash may be wild, and say nothing of the law.
             let most = 10.0 * quantile(misses.iter().copied(), 0.98);
             log_squares(mean(misses.iter().map(|miss| miss.min(most).powi(2))), 1.0)
@@ -52,7 +58,7 @@ impl Tracks {
         self.are_exact.then(|| EXACT_EVIDENCE * (0..self.spread.len()).map(log_square).sum::<f64>())
     }
 
-    /// The size of each miss of one coordinate. Where the run is undefined it is very large.
+    /// Each miss of one coordinate. Where the run is undefined it is very large.
     fn misses<'a>(
         &'a self,
         track: &'a Track,
@@ -63,6 +69,9 @@ impl Tracks {
             .iter()
             .zip(&run[index][0])
             .filter(|(reading, _)| reading.is_finite());
-        read.map(move |(reading, value)| (reading - value).abs().min(10.0 * self.spread[index]))
+        read.map(move |(reading, value)| {
+            let most = 10.0 * self.spread[index];
+            (reading - value).min(most).max(-most)
+        })
     }
 }

@@ -52,14 +52,18 @@ impl Catalogue {
             };
             terms.extend(products.into_iter().map(|factors| Term::new(direction, factors)));
         }
-        // A dial of either sign hides its term from a search that tries the term alone.
+        // A dial with a wide range hides its term from a search that tries the term alone.
         let dials = self.subjects.iter().filter(|(subject, _)| subject.role == role::DIAL);
         let is_plain = |term: &&Term| term.shapes().count() == 0 && term.factors.len() <= 1;
-        let dialled = |(_, factors): &(Rc<Subject>, Vec<Factor>)| {
-            let extend = |term: &Term| term.times(&factors[0]);
-            terms.iter().filter(is_plain).filter_map(extend).collect::<Vec<_>>()
-        };
-        let dialled: Vec<Term> = dials.flat_map(dialled).collect();
+        let powers = dials.flat_map(|(subject, factors)| {
+            let is_simple = |factor: &&Factor| {
+                ["* ", "/ "].iter().any(|sign| factor.form.key == format!("{sign}{}", subject.text))
+            };
+            factors.iter().filter(is_simple)
+        });
+        let dialled: Vec<Term> = powers
+            .flat_map(|power| terms.iter().filter(is_plain).filter_map(|term| term.times(power)))
+            .collect();
         terms.extend(dialled);
         terms
     }

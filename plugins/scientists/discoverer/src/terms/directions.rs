@@ -188,6 +188,12 @@ impl Builder<'_> {
         round: Option<(Rc<Subject>, &[f64])>,
         starts: &[Vec<Shape>],
     ) {
+        // On a line these are plain products of the state, which should be written as such.
+        let cost = if parts.len() == 1 && matches!(family, Family::Radial | Family::Velocity) {
+            cost + 2.0
+        } else {
+            cost
+        };
         let key = parts
             .iter()
             .map(|(equation, negated, text)| {

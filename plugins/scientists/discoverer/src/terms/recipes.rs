@@ -196,8 +196,8 @@ impl Domain {
 impl Grid {
     fn points(self, subject: &Subject) -> Vec<Shape> {
         let span = subject.high - subject.low;
-        let scale = |value: f64, unit: f64| {
-            Shape::new(Kind::Scale, value * unit, 0.6).within(1e-3 * unit, 50.0 * unit)
+        let scale = |value: f64, unit: f64, least: f64| {
+            Shape::new(Kind::Scale, value * unit, 0.6).within(least * unit, 50.0 * unit)
         };
         // Neighbouring frequencies part by about a radian at the ends of the span.
         let frequency = |rung: f64| Shape::new(Kind::Frequency, 2.0 * rung / span, 1.5 / span);
@@ -206,8 +206,10 @@ impl Grid {
                 .iter()
                 .map(|&value| Shape::new(Kind::Exponent, value, 0.6).within(low, high))
                 .collect(),
-            Scales(values) => values.iter().map(|&value| scale(value, subject.size)).collect(),
-            Widths(values) => values.iter().map(|&value| scale(value, span)).collect(),
+            Scales(values) => {
+                values.iter().map(|&value| scale(value, subject.size, 1e-3)).collect()
+            }
+            Widths(values) => values.iter().map(|&value| scale(value, span, 0.015)).collect(),
             Places(count) => {
                 let step = span / count as f64;
                 let place = |index| {
