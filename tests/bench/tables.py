@@ -1,7 +1,7 @@
 """Times `sealab fit` from a thousand to a million rows, beside pandas and scipy on the same files.
 
 Both sides read the file, start from the same guesses, and give constants with standard errors.
-The peer's time leaves out starting Python and importing; sealab's is that of its whole process.
+Times are of whole processes. The peer's is also given without starting Python and importing.
 """
 
 import argparse
@@ -86,7 +86,7 @@ def best_of(repeats: int, command: list[str]) -> Timing:
             raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
         result = json.loads(done.stdout)
         seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-        return Timing(result, result.get("seconds", seconds), int(done.stderr.split()[-1]) / 1024)
+        return Timing(result, seconds, int(done.stderr.split()[-1]) / 1024)
 
     return min((once() for _ in range(repeats)), key=lambda timing: timing.seconds)
 
@@ -109,7 +109,7 @@ def compare(name: str, sizes: list[int], repeats: int, path: Path) -> Iterator[l
             f"{rows:,}",
             f"{ours.seconds:.3f}",
             f"{theirs.seconds:.3f}",
-            f"{theirs.seconds / ours.seconds:.1f}x",
+            f"{theirs.result['seconds']:.3f}",
             f"{ours.megabytes:.0f}",
             f"{theirs.megabytes:.0f}",
             f"{apart:.1g}",
@@ -125,7 +125,7 @@ def main() -> None:
     if arguments.peer:
         print(json.dumps(peer(CASES[arguments.peer[0]], arguments.peer[1])))
         return
-    header = ["rows", "CPU s", "peer's", "speed-up", "peak MB", "peer's", "standard errors apart"]
+    header = ["rows", "CPU s", "peer", "peer, imported", "peak MB", "peer", "standard errors apart"]
     with tempfile.TemporaryDirectory() as folder:
         for name, case in CASES.items():
             rows = compare(name, arguments.rows, arguments.repeats, Path(folder) / "table.csv")

@@ -156,6 +156,15 @@ fn a_frequency_is_found_and_not_its_alias() {
 }
 
 #[test]
+fn a_time_constant_in_microseconds_needs_no_guess() {
+    let shell = Shell::new();
+    shell
+        .write("rc.csv", table("t,v", 100, |row| [row * 1e-7, 300.0 * (-row / 20.0).exp() + 20.0]));
+    let found = fit(&shell, "rc.csv", "v = A * exp(-t / tau) + rest");
+    assert_near(&found["constants"]["tau"]["value"], 2e-6, 1e-6);
+}
+
+#[test]
 fn what_simulate_prints_gives_back_its_constants() {
     let shell = Shell::new();
     shell.write(
@@ -288,4 +297,40 @@ fn any_scientist_can_study_a_table() {
         let finished = shell.run(line);
         assert!(finished.code == code && finished.stderr.contains(cause), "{}", finished.stderr);
     }
+}
+
+#[test]
+fn discover_finds_dynamics_that_fit_can_run_on_another_table() {
+    let shell = Shell::new();
+    let swing = |size: f64, phase: f64| {
+        let x = move |time: f64| size * (-0.2 * time).exp() * (3.0 * time + phase).cos();
+        table("frame,t,x,x-velocity", 200, move |row| {
+            [row, 2.0 + row / 30.0, x(row / 30.0), row % 3.0]
+        })
+    };
+    for (name, size, phase) in [("a.csv", 1.0, 0.0), ("b.csv", 2.0, 1.0), ("unseen.csv", 5.0, 2.0)]
+    {
+        shell.write(name, swing(size, phase));
+    }
+    let found = shell.json("discover a.csv b.csv --plot found.svg").remove(0);
+    assert!(found["alternatives"].is_array() && shell.path("found.svg").exists());
+    let unseen = fit(&shell, "unseen.csv", found["law"].as_str().unwrap());
+    assert_eq!(unseen["constants"], serde_json::json!({}));
+    assert_eq!(unseen["readings"], 200);
+    assert_near(&unseen["observed"]["x"]["r2"], 1.0, 1e-6);
+}
+
+#[test]
+fn discover_finds_a_formula_where_there_is_no_time() {
+    let shell = Shell::new();
+    let pull = |mass: f64, distance: f64| [6.0 * mass / (distance * distance), mass, distance];
+    shell.write("near.csv", table("F,m,r", 40, |row| pull(1.0 + row % 7.0, 1.0 + row / 10.0)));
+    shell.write("far.csv", table("F,m,r", 40, |row| pull(9.0 + row % 5.0, 6.0 + row / 10.0)));
+    let found = shell.json("discover near.csv --observe F").remove(0);
+    let far = fit(&shell, "far.csv", found["law"].as_str().unwrap());
+    assert_near(&far["observed"]["F"]["r2"], 1.0, 1e-6);
+
+    shell.write("capital.csv", table("T,V", 10, |row| [row, row * row]));
+    let refusal = shell.run("discover capital.csv");
+    assert!(refusal.code == 2 && refusal.stderr.contains("`--time none`"), "{}", refusal.stderr);
 }

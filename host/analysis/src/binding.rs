@@ -133,6 +133,10 @@ pub(crate) fn statements(law: &str) -> impl Iterator<Item = &str> {
     law.split_inclusive(['\n', ';'])
 }
 
+pub(crate) fn is_event(statement: &str) -> bool {
+    statement.trim_start().strip_prefix("when").is_some_and(|rest| rest.starts_with([' ', '(']))
+}
+
 fn reads_time(law: &str) -> Result<bool> {
     Ok(substitute(&source(law), |name| (name == "t").then(String::new))? != law)
 }

@@ -109,6 +109,34 @@ impl Candidate {
             value if value.is_sign_negative() => Some(format!("({})", spell(value))),
             value => Some(spell(value)),
         };
-        substitute(&source(&self.law), number).unwrap_or_else(|_| self.law.clone())
+        merge_signs(&substitute(&source(&self.law), number).unwrap_or_else(|_| self.law.clone()))
     }
+}
+
+/// Writes `a + (-2)` as `a - 2`, and `a - (-2)` as `a + 2`, unless the number is raised to a power.
+fn merge_signs(law: &str) -> String {
+    let mut pieces = law.split(" (-");
+    let mut text = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let plain = piece.split_once(')').filter(|(number, rest)| {
+            let is_base = ["^", "**"].iter().any(|power| rest.trim_start().starts_with(power));
+            number.parse::<f64>().is_ok() && !is_base
+        });
+        let ends_term = |c: char| c.is_alphanumeric() || ")'_".contains(c);
+        let before =
+            text.strip_suffix(['+', '-']).filter(|text| text.trim_end().ends_with(ends_term));
+        text = match plain.zip(before) {
+            Some(((number, rest), before)) => {
+                format!("{before}{} {number}{rest}", if text.ends_with('+') { '-' } else { '+' })
+            }
+            None => text + " (-" + piece,
+        };
+    }
+    text
+}
+
+#[test]
+fn signs_merge_only_where_the_value_stays_the_same() {
+    let law = "y = x' + (-2) * x - (-1e-3) + (-2)^x * - (-3) + (-x) + (-1 + x)";
+    assert_eq!(merge_signs(law), "y = x' - 2 * x + 1e-3 + (-2)^x * - (-3) + (-x) + (-1 + x)");
 }

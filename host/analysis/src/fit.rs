@@ -1,14 +1,15 @@
 //! Fits a law's constants and initial values to one table.
 
-use sealab_sdk::law::{self, Dataset, Law, Loss, Source, Spec, Unknown, substitute};
-use sealab_sdk::{Error, Result, Trial, Values};
+use sealab_sdk::law::{self, Dataset, Fit, Law, Loss, Source, Spec, Unknown, substitute};
+use sealab_sdk::{Error, ErrorKind, Result, Trial, Values};
 use sealab_table::Table;
 
 use crate::Fitted;
-use crate::binding::{Binding, source};
+use crate::binding::{Binding, is_event, source, statements};
 use crate::guess::{Slopes, match_slopes};
 use crate::runs::{Gaps, Run, tick_rate};
 use crate::search::{Sketch, Unknowns, fixed};
+use crate::units::with_second_chances;
 
 /// Controls that tell a law which run it is in, and the table's time at the start of that run.
 const RUN: &str = "sealab_run";
@@ -77,28 +78,40 @@ fn fit_runs(binding: &Binding<'_>, mut runs: Vec<Run>, request: &Request) -> Res
         unknowns.extend((0..runs.len()).map(|run| (initial(run, &state), request.unknown(&state))));
     }
     check_size(&unknowns, runs.len())?;
-    let law = compile(binding, &runs, &unknowns)?;
-
-    if runs[0].duration() > 0.0 {
-        let sketch = Sketch::of(&runs);
+    let sketch = (runs[0].duration() > 0.0).then(|| Sketch::of(&runs));
+    // Each wild start of a search costs all its ticks, and only events need one for every row.
+    let has_events = statements(&binding.law).any(is_event);
+    let paced = sketch.as_ref().filter(|_| !has_events).map_or(&runs, |sketch| &sketch.runs);
+    let law = compile(binding, paced, &unknowns)?;
+    if let Some(sketch) = sketch {
         let measured = guess(binding, &sketch, &mut unknowns);
-        if !binding.dynamics.is_empty() || sketch.first_horizon.is_some() {
+        if !binding.dynamics.is_empty() || sketch.rhythm.is_some() {
             unknowns = sketch.approach(&law, &unknowns, &measured, request.loss);
         }
     }
     let (origins, data): (Vec<f64>, Vec<Dataset>) =
         runs.into_iter().map(|run| (run.origin, run.data)).unzip();
-    // With no constants to find, there is no other valley to search for.
-    let descend = if binding.constants.is_empty() { law::refine } else { law::fit };
-    let found =
-        descend(&law, &data, &unknowns, request.loss).map_err(|error| match error.hint {
-            Some(_) => error.hint(
-                "give better guesses with `--guess`, hold some with `--fix`, or simplify the law",
-            ),
-            None => error,
-        })?;
+    let found = finish(binding, &law, &data, &unknowns, request)?;
     let runs = origins.into_iter().zip(data).map(|(origin, data)| Run { origin, data });
     Fitted::new(binding, &law, &Vec::from_iter(runs), &unknowns, &found)
+}
+
+fn finish(
+    binding: &Binding<'_>,
+    law: &Law,
+    data: &[Dataset],
+    unknowns: &Unknowns,
+    request: &Request,
+) -> Result<Fit> {
+    // With no constants to find, there is no other valley to search for.
+    let descend = if binding.constants.is_empty() { law::refine } else { law::fit };
+    let inputs = binding.columns.inputs.iter().chain(&binding.columns.time);
+    let extents = Vec::from_iter(inputs.map(|input| input.values.span()));
+    let unguessed = binding.constants.iter().filter(|name| request.unknown(name).guess.is_none());
+    let fit_from = |start: &Unknowns| descend(law, data, start, request.loss);
+    let advice = "give better guesses with `--guess`, hold some with `--fix`, or simplify the law";
+    with_second_chances(unknowns, &Vec::from_iter(unguessed), &extents, fit_from)
+        .map_err(|error| if error.kind == ErrorKind::Failed { error.hint(advice) } else { error })
 }
 
 /// Fills in what guesses the readings suggest, and returns those for initial values.

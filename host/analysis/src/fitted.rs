@@ -10,6 +10,7 @@ use crate::binding::{Binding, Selection, Variable};
 use crate::fit::initial;
 use crate::runs::Run;
 use crate::search::Unknowns;
+use crate::smooth::variation;
 use crate::trace::Trace;
 
 #[derive(Clone, Debug, Serialize)]
@@ -102,7 +103,7 @@ impl Fitted {
                 .collect(),
         };
         let readings = found.readings as f64;
-        let fitted = (found.readings - found.degrees_of_freedom) as f64;
+        let fitted = unknowns.values().filter(|unknown| unknown.range.is_none()).count() as f64;
         let variance = (found.rss / readings).max(f64::MIN_POSITIVE);
         Ok(Self {
             constants: binding.constants.iter().map(|name| (name.clone(), value(name))).collect(),
@@ -165,16 +166,4 @@ impl Selection<'_> {
         };
         self.table.fields.iter().map(usage).collect()
     }
-}
-
-/// The sum of the squared distances from the mean.
-pub(crate) fn variation(values: impl Iterator<Item = f64>) -> f64 {
-    let (mut count, mut mean, mut squares) = (0.0, 0.0, 0.0);
-    for value in values {
-        let step = value - mean;
-        count += 1.0;
-        mean += step / count;
-        squares += step * (value - mean);
-    }
-    squares
 }

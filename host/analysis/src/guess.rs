@@ -1,18 +1,18 @@
 //! First guesses for a law with dynamics, from the slopes of its readings.
 
-use std::collections::BTreeMap;
-
-use sealab_sdk::law::{self, Dataset, Law, Loss, Spec, Unknown};
+use sealab_sdk::law::{self, Dataset, Law, Loss, Spec};
 use sealab_sdk::{Series, Trial, Values};
 
-use crate::binding::{Binding, source, statements};
+use crate::binding::{Binding, is_event, source, statements};
 use crate::runs::Run;
+use crate::search::{Unknowns, guessing};
 use crate::smooth::Curve;
+use crate::units::in_natural_units;
 
 /// The moments in each run at which the law is compared with the slopes.
 const MOMENTS: usize = 100;
 /// Stands for a prime, which makes a derivative a plain name.
-const PRIME: &str = "_prime_";
+pub(crate) const PRIME: &str = "_prime_";
 
 /// The states of one run that are columns too.
 pub(crate) struct Slopes<'a> {
@@ -65,13 +65,13 @@ impl<'a> Slopes<'a> {
 }
 
 /// The constants that make the law's rates match the slopes. This needs no integration, so no
-/// unit of time and no frequency can hide them. It gives none where a state is not a column.
+/// frequency can hide them. It gives none where a state is not a column.
 pub(crate) fn match_slopes(
     binding: &Binding<'_>,
     slopes: &[Slopes<'_>],
-    constants: &BTreeMap<String, Unknown>,
+    constants: &Unknowns,
 ) -> Option<Values> {
-    let smooth = statements(&binding.law).filter(|text| !text.trim_start().starts_with("when "));
+    let smooth = statements(&binding.law).filter(|text| !is_event(text));
     let rate = |(name, order): (&String, &u8)| name.clone() + &PRIME.repeat(usize::from(*order));
     let rates: Vec<String> = binding.dynamics.iter().map(rate).collect();
     let states = binding.states().into_iter().map(|state| state.replace('\'', PRIME));
@@ -84,7 +84,13 @@ pub(crate) fn match_slopes(
         observe: rates,
         ..Spec::default()
     };
-    let found = law::fit(&Law::compile(&spec).ok()?, &data, constants, Loss::Robust).ok()?;
+    let law = Law::compile(&spec).ok()?;
+    let states = Vec::from_iter(binding.dynamics.keys().cloned());
+    let converted = in_natural_units(&law, &data, &states, constants);
+    let starts =
+        std::iter::once(constants.clone()).chain(converted.map(|near| guessing(constants, &near)));
+    let fits = starts.filter_map(|start| law::fit(&law, &data, &start, Loss::Robust).ok());
+    let found = fits.min_by(|a, b| a.deviance.total_cmp(&b.deviance))?;
     let is_known = |(name, _): &(String, f64)| found.stderr[name].is_some();
     Some(found.constants.clone().into_iter().filter(is_known).collect())
 }

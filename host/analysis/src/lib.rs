@@ -11,6 +11,7 @@ mod runs;
 mod search;
 mod smooth;
 mod trace;
+mod units;
 
 pub use discover::{Candidate, Discovery, Inquest, discover};
 pub use fit::{Request, fit};

@@ -12,6 +12,7 @@ use crate::trace::extent;
 
 /// Columns that are about the readings, and are not readings themselves.
 const BOOKKEEPING: [&str; 6] = ["frame", "frames", "index", "id", "row", "confidence"];
+const DERIVATIVES: [&str; 4] = ["velocity", "acceleration", "geschwindigkeit", "beschleunigung"];
 const MIN_ROWS: usize = 5;
 
 /// The columns that a scientist is shown. The first table decides, and the rest must have them.
@@ -21,11 +22,16 @@ pub(crate) fn select<'a>(tables: &'a [Table], observe: &[String]) -> Result<Vec<
     if time.is_none() {
         check_timeless(first)?;
     }
+    let has_positions =
+        first.fields.iter().any(|field| is_along_axis(&field.name) && !is_rate(&field.name));
+    // A tracker's `x-velocity` is only the differences of its `x`.
+    let is_derived =
+        |name: &str| has_positions && time.is_some() && is_along_axis(name) && is_rate(name);
     let is_quantity = |field: &&Field| {
         let name = field.name.to_lowercase();
         let is_unnamed_count = field.title.is_empty() && name == "c1";
         field.is_numeric()
-            && !(BOOKKEEPING.contains(&name.as_str()) || is_unnamed_count)
+            && !(BOOKKEEPING.contains(&name.as_str()) || is_unnamed_count || is_derived(&name))
             && time.is_none_or(|time| time.name != field.name)
     };
     let quantities: Vec<String> =
@@ -113,6 +119,14 @@ pub(crate) fn record(columns: &Selection<'_>, runs: Vec<Run>, seconds: f64) -> R
         readings: Readings { values: data.values, ..Readings::default() },
     };
     Recording::new(brief, runs.into_iter().map(measurement).collect())
+}
+
+fn is_along_axis(name: &str) -> bool {
+    name.split('_').any(|word| ["x", "y", "z"].contains(&word))
+}
+
+fn is_rate(name: &str) -> bool {
+    name.to_lowercase().split('_').any(|word| DERIVATIVES.contains(&word))
 }
 
 /// The last column, or `y` where the others are `x`, `x1` and so on.

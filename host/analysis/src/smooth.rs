@@ -100,3 +100,15 @@ pub(crate) fn median(mut values: Vec<f64>) -> Option<f64> {
     let middle = values.len() / 2;
     (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
+
+/// The sum of the squared distances from the mean.
+pub(crate) fn variation(values: impl Iterator<Item = f64>) -> f64 {
+    let (mut count, mut mean, mut squares) = (0.0, 0.0, 0.0);
+    for value in values {
+        let step = value - mean;
+        count += 1.0;
+        mean += step / count;
+        squares += step * (value - mean);
+    }
+    squares
+}

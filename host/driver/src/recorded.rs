@@ -1,6 +1,6 @@
 //! An episode that opens on recorded readings, with no experiments left.
 
-use sealab_episode::{Entry, Exam, Grade, Identity};
+use sealab_episode::{Attempt, Entry, Exam, Grade, Identity};
 use sealab_registry::{Capability, Plugin};
 use sealab_sdk::{Brief, Error, Limits, Measurement, Result, Seal};
 
@@ -45,17 +45,17 @@ pub fn consult(
     let ending = desk.seat(instance);
     desk.end(ending);
 
-    let (mut seal, mut grade) = (None, None);
+    let (mut seal, mut grade, mut hint) = (None, None, None);
     for entry in desk.entries {
         match entry {
             Entry::Seal(sealed) => seal = Some(sealed),
             Entry::Grade(given) => grade = Some(given),
-            Entry::Forfeit { reason } => {
-                let task =
-                    "a scientist gets recorded readings from `measurements`, and seals in time";
-                return Err(Error::failed(reason).hint(task));
+            Entry::Refusal { attempt: Attempt::Experiment, .. } => {
+                hint = Some("the readings are recorded, and `measurements` gives them".into());
             }
-            Entry::Fault { reason } => return Err(Error::failed(reason)),
+            Entry::Forfeit { reason } | Entry::Fault { reason } => {
+                return Err(Error { hint, ..Error::failed(reason) });
+            }
             _ => {}
         }
     }

@@ -1,5 +1,6 @@
 //! Tables as people export them, and what must be refused.
 
+use proptest::prelude::*;
 use sealab_table::{Decimal, MAX_COLUMNS, MAX_LINE_BYTES, Options, Separator, Table};
 
 const CLEAN: &str = "t*: 0 0.5 1 | x: -1.25 1200.5 3";
@@ -106,4 +107,30 @@ fn a_spoiled_table_is_refused_at_the_line_that_spoils_it() {
     }
     assert!(read("1,2\n", &named("t,x,y")).contains("3 names for the 2 columns"));
     assert!(read("1,2\n", &named("x,x")).contains("cannot name a column `x`"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 2000, failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn no_text_makes_the_reader_panic(text in "[-0-3,.;\t \n\n\r\"#|:()tx−é\u{feff}]{0,60}") {
+        read(&text, &Options::default());
+        read(&text, &named("t,x"));
+    }
+
+    #[test]
+    fn numbers_come_back_exactly_in_every_dialect(
+        rows in prop::collection::vec([-1e4..1e4f64, -1e-9..1e-9f64], 1..8),
+        separator in prop::sample::select(vec![";", "\t", " ", " ; ", ",", ", "]),
+        comma in any::<bool>(),
+    ) {
+        let mark = if comma && !separator.contains(',') { "," } else { "." };
+        let line = |row: &[f64; 2]| row.map(|value| format!("{value:?}").replace('.', mark)).join(separator);
+        let text = format!("a{separator}b\n{}", Vec::from_iter(rows.iter().map(line)).join("\n"));
+        let table = Table::parse("table", &text, &Options::default()).unwrap();
+        for (column, field) in table.fields.iter().enumerate() {
+            prop_assert_eq!(&field.numbers().unwrap().0, &Vec::from_iter(rows.iter().map(|row| row[column])));
+        }
+        prop_assert_eq!(table.fields.len(), 2);
+    }
 }
