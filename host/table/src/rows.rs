@@ -53,7 +53,11 @@ impl Separator {
             let numbers = split.flat_map(Row::cells).filter(|cell| Cell::guess(cell).is_number());
             numbers.flat_map(str::bytes).filter(u8::is_ascii_digit).count()
         };
-        Self::ALL.into_iter().rev().max_by_key(digits).unwrap_or(Self::Tab)
+        match Self::ALL.into_iter().rev().max_by_key(digits).unwrap_or(Self::Tab) {
+            // Spaces find all that tabs do, and also the digits in `Run 3` or `Object 1`.
+            Self::Space if 3 * digits(&Self::Tab) >= 2 * digits(&Self::Space) => Self::Tab,
+            best => best,
+        }
     }
 }
 

@@ -36,6 +36,7 @@ fn every_export_of_one_table_reads_alike() {
         "\"t\n(s)\", \"x\"\n0, \"-1.25\"\n0.5,\"1,200.5\"\n1,3\n",
         "Run 3,\nFrame rate,30\n,\nt,x\ns,m/s\n0,-1.25\n0.5,1200.5\n1,3\nTotal,1202.25\n",
         "mass_A\t\nt\tx\n0\t-1.25\n# a remark, 2\n0.5\t1200.5\n1\t3\n",
+        "Run 3\nt\tx\tObject 1 y\n0\t-1.25\t\n0.5\t1200.5\t\n1\t3\t\n",
         "Time,Position\nt,x\n0,-1.25\n0.5,1200.5\n1,3\n",
         "# made on 3 May\n# t (in s)  x (m)\n# ----\n0 -1.25\n 0.5\t 1200.5\n1    3\n",
         "% t,x\n0 -1,25\n0,5 1200,5\n1 3\n",
