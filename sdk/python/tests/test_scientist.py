@@ -44,12 +44,14 @@ def test_an_experiment_is_fitted_and_sealed(start):
         "params": {"controls": {"push": 2.0}, "seconds": 1, "settings": {}},
     }
     readings = {"values": {"x": [0.1, None, 3.0]}, "border": {"x": [False, False, True]}}
+    sure = {"confidence": {"x": [0.9, None, 0.5]}}
+    readings |= sure
     assert host.send(ok={"measurement": {"trial": TRIAL, "readings": readings}})["call"] == {
         "method": "fit",
         "params": {
             "theory": {"law": "x' = k", "start": ""},
             "unknowns": {"k": {"range": [0, 9]}},
-            "data": [{"trial": TRIAL, "values": {"x": [0.1, None, None]}}],
+            "data": [{"trial": TRIAL, "values": {"x": [0.1, None, None]}} | sure],
             "loss": "robust",
         },
     }
