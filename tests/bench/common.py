@@ -32,10 +32,11 @@ class Run:
         return [(result, ledger) for result, ledger in episodes if result["outcome"] == "graded"]
 
 
-def play(universe: str, worlds: int, **options: object) -> Run:
+def play(universe: str, worlds: int, scientist: str, **options: object) -> Run:
     """Plays the first `worlds` seeds in a folder of their own. `options` are those of `run`."""
     with tempfile.TemporaryDirectory() as folder:
-        flags = [f"--{name}={value}" for name, value in (options | {"out": folder}).items()]
+        options |= {"scientist": scientist, "out": folder}
+        flags = [f"--{name}={value}" for name, value in options.items()]
         command = [str(SEALAB), "run", universe, f"--seeds=0..{worlds}", "--json", *flags]
         # Files, because a reader of pipes would compete with the workers for a core.
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as messages:

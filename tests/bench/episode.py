@@ -39,7 +39,7 @@ FILMED_WORLDS = 150
 # A child's peak memory begins at its parent's, so a parent without numba has to start it.
 MEMORY_PROBE = f"""
 import resource, sys, common
-common.play(sys.argv[1], 3, key="{KEY}", sensor="classical", camera=2, jobs=1)
+common.play(sys.argv[1], 3, "reference", key="{KEY}", sensor="classical", camera=2, jobs=1)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
@@ -69,7 +69,7 @@ def side_by_side(worlds: int, rounds: int) -> Iterator[list[str]]:
         ours = theirs = float("inf")
         # Taking turns gives both sides the same share of any disturbance.
         for _ in range(rounds):
-            run = play(name, worlds, key=KEY, sensor="noisy_oracle", jobs=1)
+            run = play(name, worlds, "reference", key=KEY, sensor="noisy_oracle", jobs=1)
             seconds, grades = time_peer(universe, worlds)
             ours, theirs = min(ours, run.cpu_seconds), min(theirs, seconds)
         gap = truth_gap(universe, run)
@@ -84,7 +84,10 @@ def scaling(worlds: int, rounds: int) -> Iterator[list[object]]:
     for sensor, count in [("noisy_oracle", worlds), ("classical", FILMED_WORLDS)]:
         for name in UNIVERSES:
             seconds = [
-                [play(name, count, key=KEY, sensor=sensor, jobs=n).wall_seconds for n in (1, 2)]
+                [
+                    play(name, count, "reference", key=KEY, sensor=sensor, jobs=n).wall_seconds
+                    for n in (1, 2)
+                ]
                 for _ in range(rounds)
             ]
             one, two = np.min(seconds, axis=0)

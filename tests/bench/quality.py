@@ -50,7 +50,11 @@ def grade_form(universe: Universe, form: Form, ledger: str) -> Json:
 class Survey:
     def __init__(self, universes: list[str], worlds: int, key: str, jobs: int) -> None:
         self.universes = universes
-        self.play = cache(lambda name, **how: play(name, worlds, key=key, jobs=jobs, **how))
+        self.play = cache(
+            lambda name, scientist="reference", **how: play(
+                name, worlds, scientist, key=key, jobs=jobs, **how
+            )
+        )
 
     def grades(self, **options: object) -> Iterator[list[object]]:
         pooled: list[Json] = []

@@ -21,14 +21,15 @@ fn assert_masked(name: &str, text: String) {
 #[test]
 fn bare_run_tells_the_story_on_one_screen() {
     let shell = Shell::new();
-    let finished = shell.run("run");
-    assert!(
-        finished.code == 0 && finished.stderr.is_empty() && finished.stdout.lines().count() <= 32
-    );
+    let finished = shell.run("run --key shared");
+    assert!(finished.code == 0 && finished.stderr.is_empty());
+    assert!(finished.stdout.contains("scientist discoverer") && finished.stdout.contains("strict"));
+    assert!(finished.stdout.lines().count() <= 40, "{}", finished.stdout);
     assert!(finished.stdout.lines().all(|line| line.len() <= 100));
     assert_masked(
         "story",
-        shell.transcript("run --key shared --out again") + &shell.transcript("verify again"),
+        shell.transcript("run --scientist reference --key shared --out again")
+            + &shell.transcript("verify again"),
     );
 }
 
@@ -77,13 +78,18 @@ fn the_reference_passes_and_idle_does_not() {
     for name in UNIVERSES {
         let play = |options: &str| shell.json(&format!("run {name} --key ci {options}"));
         assert!(
-            play("--sensor oracle --seeds 0..10")
-                .iter()
-                .all(|result| result["stretch_error"].as_f64().unwrap() < 1e-5)
+            play("--sensor oracle --scientist reference --seeds 0..10").iter().all(|result| result
+                ["stretch_error"]
+                .as_f64()
+                .unwrap()
+                < 1e-5)
         );
         assert!(mean(&play("--sensor oracle --scientist idle --seeds 0..40"), "pass") < 0.03);
-        assert_eq!(mean(&play("--sensor classical --seeds 0..4"), "pass"), 1.0);
-        pooled.extend(play("--sensor noisy_oracle --seeds 0..70"));
+        assert_eq!(
+            mean(&play("--sensor classical --scientist reference --seeds 0..4"), "pass"),
+            1.0
+        );
+        pooled.extend(play("--sensor noisy_oracle --scientist reference --seeds 0..70"));
     }
     assert!(mean(&pooled, "pass") >= 0.99 && (0.75..0.85).contains(&mean(&pooled, "coverage")));
 }
@@ -130,7 +136,7 @@ fn an_interrupted_run_leaves_only_whole_ledgers() {
 fn interrupt_a_run(signal: &str) {
     let shell = Shell::new();
     let mut child = shell
-        .command("run --sensor oracle --seeds 0..1000000 --json")
+        .command("run --sensor oracle --scientist reference --seeds 0..1000000 --json")
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()

@@ -62,7 +62,7 @@ fn invariant_1_nothing_a_scientist_can_read_reveals_the_world() {
 fn invariant_2_a_grade_follows_from_the_ledger_and_the_universe() {
     let (player, checker) = (Shell::new(), Shell::new());
     player.write("mine.toml", fs::read(universe("pendulum")).unwrap());
-    let result = player.json("run mine.toml --sensor noisy_oracle").remove(0);
+    let result = player.json("run mine.toml --scientist reference --sensor noisy_oracle").remove(0);
     let ledger = fs::read_to_string(player.path(result["ledger"].as_str().unwrap())).unwrap();
     assert!(!ledger.contains(
         fs::read_to_string(player.path("home/key")).unwrap().trim().rsplit(':').next().unwrap()
@@ -126,7 +126,7 @@ fn invariant_4_truth_is_bit_identical_everywhere_and_fits_repeat() {
 
     let laws = |jobs| -> Vec<Value> {
         let results = Shell::new()
-            .json(&format!("run orbit --sensor noisy_oracle --key k --seeds 0..8 --jobs {jobs}"));
+            .json(&format!("run orbit --scientist reference --sensor noisy_oracle --key k --seeds 0..8 --jobs {jobs}"));
         results
             .into_iter()
             .map(|result| {
@@ -175,10 +175,10 @@ fn invariant_6_results_name_each_plugin_by_digest_and_tag_stand_ins() {
 #[test]
 fn invariant_7_stored_files_carry_a_version_and_are_never_overwritten() {
     let shell = Shell::new();
-    let first = shell.json("run orbit --sensor oracle").remove(0);
+    let first = shell.json("run orbit --scientist reference --sensor oracle").remove(0);
     let read = |name: &str| fs::read_to_string(shell.path(name)).unwrap();
     let (ledger, key) = (read(first["ledger"].as_str().unwrap()), read("home/key"));
-    let second = shell.json("run orbit --sensor oracle").remove(0);
+    let second = shell.json("run orbit --scientist reference --sensor oracle").remove(0);
     assert!(first["ledger"] != second["ledger"] && first["true_law"] == second["true_law"]);
     assert_eq!((&ledger, &key), (&read(first["ledger"].as_str().unwrap()), &read("home/key")));
     assert!(

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod command_line;
+mod discoverer;
 mod episode;
 mod faults;
 mod generated;

@@ -12,6 +12,7 @@ pub const DIM: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 const HINT: Style = AnsiColor::Cyan.on_default().bold();
+const PAGE_WIDTH: usize = 100;
 
 pub struct Output {
     pub json: bool,
@@ -60,6 +61,16 @@ pub fn note(text: impl Display) {
 /// Text from a file or a plugin, without the characters that could drive a terminal.
 pub fn inert(text: impl Display) -> String {
     text.to_string().replace('\r', "").replace(|c: char| c.is_control() && c != '\n', " ")
+}
+
+/// A line under a heading, folded to the width of a page.
+pub fn indented(line: &str) -> String {
+    let layout = textwrap::Options::new(PAGE_WIDTH)
+        .initial_indent("  ")
+        .subsequent_indent("      ")
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(line, layout)
 }
 
 /// A number to about `digits` significant digits.

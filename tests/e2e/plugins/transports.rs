@@ -29,7 +29,7 @@ fn a_universe_has_the_same_bits_built_in_native_and_as_webassembly() {
     for transport in ["native", "wasm"] {
         let folder = shell.example("plugins/universes/billiards", transport);
         let mut command = shell.command(&format!(
-            "run {folder} --sensor noisy_oracle --seeds 0..2 --trust billiards --json"
+            "run {folder} --sensor noisy_oracle --scientist reference --seeds 0..2 --trust billiards --json"
         ));
         let results = Shell::finish(command.args(["--key", "the test key"])).results();
         assert_eq!((results.len(), mean(&results, "pass")), (2, 1.0));
@@ -57,7 +57,7 @@ fn two_native_plugins_load_side_by_side() {
         ["billiards", "laggy", "graded"]
     );
 
-    let result = shell.json(&format!("run {universe} --sensor {sensor}:delay=3,step=5,drift=0 --trust billiards --trust laggy")).remove(0);
+    let result = shell.json(&format!("run {universe} --sensor {sensor}:delay=3,step=5,drift=0 --scientist reference --trust billiards --trust laggy")).remove(0);
     let Some(Entry::Experiment(first)) =
         shell.entries(&result).into_iter().find(|entry| entry.kind() == "experiment")
     else {
@@ -87,8 +87,11 @@ fn every_kind_works_on_every_transport() {
             )
         };
 
-        let by_universe = run(format!("run {universe} --key k"), "universe");
-        let by_sensor = run(format!("run --sensor {sensor} --camera 1 --key k"), "sensor");
+        let by_universe = run(format!("run {universe} --scientist reference --key k"), "universe");
+        let by_sensor = run(
+            format!("run --sensor {sensor} --camera 1 --scientist reference --key k"),
+            "sensor",
+        );
         let by_scientist =
             run(format!("run --sensor oracle --scientist {scientist} --key k"), "scientist");
         let by_problem = run(format!("problem {problem} projectile --out elsewhere"), "problem");

@@ -12,8 +12,16 @@ use crate::contact::Contact;
 use crate::proposal::{Proposal, Written};
 use crate::recordings::{BEGAN, SEGMENT};
 use crate::signal::{Run, Tracks};
+use crate::summary::mean;
 use crate::terms::Term;
 use crate::text::primed;
+
+/// The share of its evidence that a recorded formula is granted, as nothing shows its smooth errors.
+const RECORDED_FORMULA: f64 = 0.5;
+/// What it costs to suppose that a recorded quantity has a velocity of its own.
+const INERTIA_COST: f64 = 3.0;
+/// The costs of terms are set for noise of this share of the spread.
+const USUAL_NOISE: f64 = 0.02;
 
 /// The readings, and what is settled about them before any term is chosen.
 #[derive(Clone)]
@@ -113,7 +121,7 @@ impl<'a> Hypothesis<'a> {
         let (runs, tracks) = (case.runs(&proposal)?, case.tracks_under(&proposal));
         let follows =
             tracks.tracks.iter().zip(&runs).all(|(track, run)| tracks.follows(track, run));
-        let score = proposal.cost() + tracks.deviance_if_exact(&runs).unwrap_or(fit.deviance);
+        let score = proposal.cost() + misfit(&case.chart, &tracks, &fit, &runs);
         let key = case.chart.key() + &proposal.key();
         Ok(Self {
             case: case.clone(),
@@ -142,5 +150,23 @@ impl<'a> Hypothesis<'a> {
     /// The law as it is sealed.
     pub fn written(&self) -> Written {
         self.proposal.write(&self.case.chart, &self.case.stops)
+    }
+}
+
+/// -2 log likelihood, as far as readings of this kind deserve belief.
+fn misfit(chart: &Chart, tracks: &Tracks, fit: &Fit, runs: &[Run]) -> f64 {
+    match (chart.is_recorded, chart.is_formula()) {
+        (true, true) => RECORDED_FORMULA * fit.deviance,
+        (true, false) => {
+            let inertial = chart.coordinates.iter().filter(|coordinate| coordinate.order == 2);
+            tracks.wary_deviance(runs) + INERTIA_COST * inertial.count() as f64
+        }
+        (false, _) if tracks.are_exact => tracks.wary_deviance(runs),
+        (false, _) => {
+            // Sharper readings pin each constant to less of its prior range: Occam's factor.
+            let pairs = tracks.spread.iter().zip(&tracks.noise);
+            let sharpness = mean(pairs.map(|(spread, noise)| (USUAL_NOISE * spread / noise).ln()));
+            fit.deviance + 2.0 * sharpness.max(0.0) * fit.constants.len() as f64
+        }
     }
 }

@@ -13,6 +13,8 @@ use crate::terms::{Catalogue, Term, cost_of};
 
 /// A round that gains less than this is the last.
 const PROGRESS: f64 = 3.0;
+/// A law that costs less and follows noisy readings is improved on, but not sought again from nothing.
+const SIMPLE: f64 = 45.0;
 /// The hypotheses that a later search starts from.
 const SEEDS: usize = 4;
 /// The largest polynomial from which a search works backward.
@@ -20,7 +22,7 @@ const MAX_POLYNOMIAL: usize = 24;
 
 /// What costs are multiplied by in choosing each sum to fit. A regression knows little of how errors
 /// are correlated, so it tends to ask for more terms than a fit will grant.
-const THRIFTS: [f64; 7] = [1.0, 2.0, 5.0, 1.0, 1.4, 1.0, 2.0];
+const THRIFTS: [f64; 7] = [1.0, 2.0, 5.0, 1.0, 1.4, 12.0, 2.0];
 /// A sum that trails one already chosen by more than this is not worth a fit.
 const RUNNER_UP: f64 = 12.0;
 
@@ -33,7 +35,7 @@ pub struct Effort {
     pub rounds: usize,
     /// Sums that are fitted to the trajectories after each search.
     pub fits: usize,
-    /// Whether to search the smoothed readings even when an earlier law still follows them.
+    /// Whether to search even when an earlier law still follows the readings.
     pub afresh: bool,
 }
 
@@ -88,7 +90,12 @@ impl<'a> Inquiry<'a> {
                 ..case.propose(seed.terms.clone())
             });
         }
-        if self.effort.afresh || !self.ranking.is_explained() {
+        if self.ranking.is_explained() && !self.effort.afresh {
+            // The earlier law has met a new experiment, so its rivals need only be fitted again.
+            self.try_sums(&sums);
+            return Some(());
+        }
+        if !self.is_convinced() {
             let proposed = self.screen_blocks(&smoothed, &catalogue, &sums);
             self.try_sums(&proposed);
             sums.extend(proposed);
@@ -152,14 +159,16 @@ impl<'a> Inquiry<'a> {
     ) -> Option<Vec<Vec<Term>>> {
         let (chart, leader) = (&self.case.chart, self.ranking.best()?);
         let path = Path::new(chart, &self.case.tracks_under(&leader.proposal), &leader.runs)?;
-        let regression = Regression::new(
-            chart,
-            &path,
-            &Vec::from_iter(0..chart.coordinates.len()),
-            &leader.proposal.terms,
-        );
+        let equations = Vec::from_iter(0..chart.coordinates.len());
+        let regression = Regression::new(chart, &path, &equations, &leader.proposal.terms);
         let mut search = Search::new(&regression, catalogue);
         search.try_pruning(leader.proposal.terms.clone());
+        if self.effort.afresh && !self.is_convinced() {
+            // A polynomial can take over from terms that only mimic a smooth field of force.
+            if let Some(polynomial) = catalogue.polynomials(&equations, MAX_POLYNOMIAL).pop() {
+                search.try_with_one_more([leader.proposal.terms.clone(), polynomial].concat());
+            }
+        }
         let rivals =
             self.ranking.all().iter().skip(1).take(SEEDS).map(|rival| rival.proposal.terms.clone());
         rivals.chain(seeds).for_each(|terms| search.try_sum(terms));
@@ -169,6 +178,11 @@ impl<'a> Inquiry<'a> {
                 .map(|sum| sum.terms)
                 .collect(),
         )
+    }
+
+    fn is_convinced(&self) -> bool {
+        let is_simple = self.ranking.best().is_some_and(|best| best.proposal.cost() < SIMPLE);
+        is_simple && self.ranking.is_explained() && !self.case.tracks.are_exact
     }
 
     fn try_sums(&mut self, sums: &[Vec<Term>]) {

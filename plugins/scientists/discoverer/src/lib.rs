@@ -27,12 +27,18 @@ use sealab_sdk::{Brief, Error, Lab, Measurement, Options, Result, Scientist, See
 
 use inquiry::Effort;
 use ranking::Ranking;
-use survey::{deepen, survey};
+use recordings::{read_rows, rows_in, select};
+use survey::{start_over, survey};
 
+/// The terms to try grow as the square of this.
+const MAX_QUANTITIES: usize = 12;
 /// The experiments that are run before any law is sought.
 const BLIND: usize = 2;
 /// The parts into which a recording is cut if no law can follow it whole.
 const PARTS: usize = 5;
+/// No new experiment can expose a term that only mimics a recording's instrument, so in the end its
+/// terms cost this share more: if a law follows the readings, and if none does.
+const WARINESS: [f64; 2] = [0.4, 1.0];
 
 pub struct Discoverer {
     /// Seeds the candidates for each experiment.
@@ -51,11 +57,17 @@ impl Discoverer {
                 ranking = survey(brief, &data, &ranking, Effort::GLANCE);
             }
             let experiment = design::next_experiment(brief, &data, ranking.all(), self.design);
-            data.push(lab.experiment(experiment)?.dataset());
+            let dataset = lab.experiment(experiment)?.dataset();
+            // Where a formula gives no reading it may be undefined, and so may the terms that make it.
+            data.push(if brief.is_static {
+                select(&dataset, &read_rows(&dataset))
+            } else {
+                dataset
+            });
         }
         ranking = survey(brief, &data, &ranking, Effort::FULL);
         if !ranking.is_explained() {
-            deepen(&mut ranking, Effort::THOROUGH);
+            start_over(&mut ranking);
         }
         Ok(ranking)
     }
@@ -64,27 +76,36 @@ impl Discoverer {
 impl Scientist for Discoverer {
     fn investigate(&mut self, lab: &Lab<'_>) -> Result<()> {
         let brief = lab.brief()?;
+        let inputs = if brief.is_static { brief.controls.len() } else { 0 };
+        if brief.observe.len().max(inputs) > MAX_QUANTITIES {
+            return Err(Error::invalid(format!(
+                "it takes at most {MAX_QUANTITIES} observed quantities, and as many inputs"
+            )));
+        }
+        let recorded: Vec<Dataset> = lab.measurements()?.iter().map(Measurement::dataset).collect();
         let ranking = match brief.limits.experiments {
-            0 => explain_recordings(&brief, &lab.measurements()?),
+            0 => explain_recordings(&brief, &recorded),
             _ => self.explore(lab, &brief)?,
         };
         if ranking.best().is_none() {
-            return Err(Error::failed("there are too few readings to find a law").hint(
+            return Err(Error::failed("there is too little data to find a law").hint(
                 "it needs at least 7 rows close together, with a value for everything observed",
             ));
         }
-        lab.seal(verdict::seal_of(ranking.all(), &lab.questions()?)?)
+        lab.seal(verdict::seal_of(ranking.all(), &lab.questions()?, rows_in(&recorded))?)
     }
 }
 
-fn explain_recordings<'a>(brief: &'a Brief, recorded: &[Measurement]) -> Ranking<'a> {
-    let recorded: Vec<Dataset> = recorded.iter().map(Measurement::dataset).collect();
-    let [whole, cut] = [1, PARTS].map(|parts| recordings::segments(&recorded, parts));
+fn explain_recordings<'a>(brief: &'a Brief, recorded: &[Dataset]) -> Ranking<'a> {
+    let [whole, cut] = [1, PARTS].map(|parts| recordings::segments(recorded, parts));
     let mut ranking = survey(brief, &whole, &Ranking::default(), Effort::THOROUGH);
-    let rows = |data: &[Dataset]| data.iter().map(|dataset| dataset.trial.rows()).sum::<usize>();
-    if !ranking.is_explained() && cut.len() > whole.len() && rows(&cut) == rows(&whole) {
+
+    if !ranking.is_explained() && cut.len() > whole.len() && rows_in(&cut) == rows_in(&whole) {
         let in_parts = survey(brief, &cut, &ranking, Effort::FULL);
         ranking.merge(in_parts);
+    }
+    if ranking.best().is_some_and(|best| best.case.chart.is_timed && !best.case.tracks.are_exact) {
+        ranking.raise_costs(if ranking.is_explained() { WARINESS[0] } else { WARINESS[1] });
     }
     ranking
 }

@@ -92,15 +92,8 @@ impl Proposal {
                 .collect();
             statements.push(contact.write(chart, &own));
         }
-        statements.extend(stops.iter().map(|stop| {
-            stop.write(
-                chart,
-                &[format!("{:.7}", stop.numbers[0])
-                    .trim_end_matches('0')
-                    .trim_end_matches('.')
-                    .into()],
-            )
-        }));
+        statements
+            .extend(stops.iter().map(|stop| stop.write(chart, &[stop.numbers[0].to_string()])));
         let law = name_repeated_lengths(&statements.join("\n"), &mut namer);
         Written { theory: Theory { law, start: chart.start.join("\n") }, unknowns, names }
     }

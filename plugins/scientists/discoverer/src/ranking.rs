@@ -36,6 +36,11 @@ impl<'a> Ranking<'a> {
         }
     }
 
+    pub fn raise_costs(&mut self, share: f64) {
+        self.0.iter_mut().for_each(|each| each.score += share * each.proposal.cost());
+        self.0.sort_by(|a, b| a.score.total_cmp(&b.score));
+    }
+
     pub fn merge(&mut self, other: Self) {
         other.0.into_iter().for_each(|hypothesis| self.add(hypothesis));
     }

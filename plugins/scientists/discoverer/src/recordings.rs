@@ -3,6 +3,7 @@
 use sealab_sdk::law::Dataset;
 use sealab_sdk::{Column, Series, Trial, Values};
 
+use crate::signal::unevenness;
 use crate::summary::{deviation, median, quantile};
 
 /// Controls of our own: which segment a trial is, and the time at which it began.
@@ -21,9 +22,7 @@ const MIN_ROWS: usize = 7;
 pub fn segments(recordings: &[Dataset], parts: usize) -> Vec<Dataset> {
     let (mut segments, allowed) = (Vec::new(), (MAX_ROWS / recordings.len().max(1)).max(100));
     for recording in recordings {
-        let is_read =
-            |row: &usize| recording.values.values().any(|column| column[*row].is_finite());
-        let rows: Vec<usize> = (0..recording.trial.rows()).filter(is_read).collect();
+        let rows = read_rows(recording);
         let stride = rows.len().div_ceil(allowed).max(1);
         let Trial::Timed { times, .. } = &recording.trial else {
             segments.push(select(recording, &rows.into_iter().step_by(stride).collect::<Vec<_>>()));
@@ -56,12 +55,29 @@ pub fn segments(recordings: &[Dataset], parts: usize) -> Vec<Dataset> {
     }
     for (index, segment) in segments.iter_mut().enumerate() {
         if let Trial::Timed { controls, times } = &mut segment.trial {
+            for (name, column) in &segment.values {
+                let confidence = unevenness(column)
+                    .map(|scales| scales.iter().map(|scale| 1.0 / (1.0 + scale)).collect());
+                if let Some(confidence) = confidence {
+                    segment.confidence.entry(name.clone()).or_insert(confidence);
+                }
+            }
             let began = times[0];
             times.iter_mut().for_each(|time| *time -= began);
             controls.extend(Values::from([(SEGMENT.into(), index as f64), (BEGAN.into(), began)]));
         }
     }
     segments
+}
+
+/// The rows that have a reading.
+pub fn rows_in(data: &[Dataset]) -> usize {
+    data.iter().map(|dataset| read_rows(dataset).len()).sum()
+}
+
+pub fn read_rows(dataset: &Dataset) -> Vec<usize> {
+    let is_read = |row: &usize| dataset.values.values().any(|column| column[*row].is_finite());
+    (0..dataset.trial.rows()).filter(is_read).collect()
 }
 
 /// The same dataset with only these rows.

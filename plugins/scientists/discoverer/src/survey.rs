@@ -29,16 +29,17 @@ pub fn survey<'a>(
         looks_left = 0;
         upset |= ranking.challenge(inquire(case, earlier, Effort::GLANCE));
     }
-    if upset && effort.afresh {
-        deepen(&mut ranking, effort);
+    if let Some(best) = ranking.best().filter(|_| upset && effort.afresh) {
+        let deeper = inquire(Case::clone(&best.case), &ranking, effort);
+        ranking.merge(deeper);
     }
     ranking
 }
 
-/// Searches the case of the best hypothesis again.
-pub fn deepen(ranking: &mut Ranking<'_>, effort: Effort) {
+/// Searches the best hypothesis's case again from nothing, as its rivals may all be on a wrong path.
+pub fn start_over(ranking: &mut Ranking<'_>) {
     if let Some(best) = ranking.best() {
-        let found = inquire(Case::clone(&best.case), ranking, effort);
+        let found = inquire(Case::clone(&best.case), &Ranking::default(), Effort::THOROUGH);
         ranking.merge(found);
     }
 }

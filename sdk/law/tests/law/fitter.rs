@@ -103,10 +103,8 @@ fn standard_errors_match_the_scatter_of_repeated_fits() {
                 ((found.constants["k"] - 20.0) / found.stderr["k"].unwrap()).powi(2) / 200.0;
             squares[1] += ((forecast.value[200] - truth) / forecast.stderr[200]).powi(2) / 200.0;
         }
-        // One run cannot rule out a lag or a gain, so correlated errors get a wide margin.
-        let least = if memory > 0.0 { 0.55 } else { 0.7 };
         assert!(
-            squares.iter().all(|square| (least..1.4).contains(square)),
+            squares.iter().all(|square| (0.7..1.4).contains(square)),
             "{squares:?} with memory {memory}"
         );
     }

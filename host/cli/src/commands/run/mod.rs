@@ -29,7 +29,7 @@ pub struct Arguments {
     #[arg(long)]
     sensor: Option<String>,
     /// Who studies the universe.
-    #[arg(long, default_value = "reference")]
+    #[arg(long, default_value = "discoverer")]
     scientist: String,
     /// How degraded the film is, from 0 to 3.
     #[arg(long, value_name = "LEVEL", default_value = "0", value_parser = super::camera_level)]

@@ -5,7 +5,7 @@ use sealab_episode::{Entry, Grade, Outcome};
 use sealab_sdk::{Blueprint, Column, Measurement, Result, Theory, Trial, Values};
 
 use super::table::verdict;
-use crate::output::{BAD, BOLD, DIM, GOOD, inert, rounded};
+use crate::output::{BAD, BOLD, DIM, GOOD, indented, inert, rounded};
 
 pub fn tell(report: &Report, blueprint: &Blueprint, verified: &Result<Verified>) -> String {
     let camera = report.camera.map(|level| format!(", camera level {level}")).unwrap_or_default();
@@ -22,7 +22,7 @@ pub fn tell(report: &Report, blueprint: &Blueprint, verified: &Result<Verified>)
     let mut section = |title: String, lines: Vec<String>| {
         if !lines.is_empty() {
             text += &format!("\n{BOLD}{title}{BOLD:#}\n");
-            text.extend(lines.iter().map(|line| format!("  {line}\n")));
+            text.extend(lines.iter().map(|line| indented(line) + "\n"));
         }
     };
 

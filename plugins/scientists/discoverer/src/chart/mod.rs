@@ -80,7 +80,7 @@ impl Chart {
             charts.extend(viewed.map(|chart| chart.completed(brief, &start, data)));
             let orders = if start.unobserved(brief).next().is_some() { [2, 1] } else { [1, 2] };
             charts.extend(orders.map(|order| plain(&|name| given(name).unwrap_or(order))));
-            if start.names().next().is_none() {
+            if start.names().next().is_none() && !charts[0].is_recorded {
                 charts.push(plain(&|_| 0));
             }
         }
@@ -103,9 +103,13 @@ impl Chart {
         coordinates.iter().all(|&index| self.coordinates[index].order == 2)
     }
 
+    pub fn is_filmed(&self, coordinate: usize) -> bool {
+        self.coordinates[coordinate].middle.is_some()
+    }
+
     /// Whether these coordinates are filmed or have inertia, as the parts of a place do.
     pub fn is_vector(&self, body: &[usize]) -> bool {
-        self.has_inertia(body) || body.iter().all(|&index| self.coordinates[index].middle.is_some())
+        self.has_inertia(body) || body.iter().all(|&index| self.is_filmed(index))
     }
 
     /// Definitions of the observed names that are no coordinates.

@@ -240,7 +240,8 @@ impl View {
                 // x is the sine of the whole angle, and y the sine of a quarter turn less.
                 let statement = |axis: usize| {
                     let quarters = (turn.quarters + 3 * axis) % 4;
-                    let is_negative = (quarters >= 2) != (quarters % 2 == 0 && turn.sign < 0.0);
+                    let is_negative =
+                        (quarters >= 2) != (quarters.is_multiple_of(2) && turn.sign < 0.0);
                     let (sign, function) =
                         (if is_negative { '-' } else { '+' }, ["sin", "cos"][quarters % 2]);
                     format!(

@@ -27,6 +27,14 @@ struct Turn {
     bend: f64,
 }
 
+/// A surface at which a body turns.
+struct Suspect {
+    sharpness: f64,
+    contact: Contact,
+    /// The tracks and rows that touch it.
+    rows: Vec<(usize, usize)>,
+}
+
 /// The surfaces that stop a body for good, and how many rows of each track come before that.
 pub fn stops(chart: &Chart, tracks: &Tracks) -> (Vec<Contact>, Vec<usize>) {
     let mut kept: Vec<usize> = tracks.tracks.iter().map(|track| track.times().len()).collect();
@@ -62,7 +70,10 @@ pub fn stops(chart: &Chart, tracks: &Tracks) -> (Vec<Contact>, Vec<usize>) {
                 let touch = (0..*kept).skip_while(is_touching).find(is_touching);
                 *kept = touch.map_or(*kept, |row| row.saturating_sub(1).max(1));
             }
-            contacts.push(Contact { numbers: vec![surface.side * level], surface });
+            // The law shows the level as a number, so it keeps no digits that are only noise.
+            let scale = 10f64.powf((1.0 - noise.log10()).ceil().min(7.0));
+            let numbers = vec![surface.side * (level * scale).round() / scale];
+            contacts.push(Contact { numbers, surface });
         }
     }
     (contacts, kept)
@@ -93,13 +104,13 @@ fn rest_of(track: &Track, body: &[usize], noise: &[f64]) -> Option<(usize, bool)
 /// The surfaces at which a body may have bounced, and for each track the rows that touch them.
 /// A smooth turn can look the same, so only a fit can confirm them.
 pub fn bounces(chart: &Chart, tracks: &Tracks) -> (Vec<Contact>, Vec<Vec<bool>>) {
-    let mut suspects: Vec<(f64, Contact, Vec<(usize, usize)>)> =
+    let mut suspects: Vec<Suspect> =
         Surface::all(chart).into_iter().filter_map(|surface| suspect(surface, tracks)).collect();
-    suspects.sort_by(|a, b| b.0.total_cmp(&a.0));
+    suspects.sort_by(|a, b| b.sharpness.total_cmp(&a.sharpness));
     let mut touching: Vec<Vec<bool>> =
         tracks.tracks.iter().map(|track| vec![false; track.times().len()]).collect();
     let mut contacts = Vec::new();
-    for (_, contact, rows) in suspects {
+    for Suspect { contact, rows, .. } in suspects {
         // A bounce shows in several gauges, and most sharply in its own.
         if 3 * rows.iter().filter(|(track, row)| touching[*track][*row]).count() < 2 * rows.len() {
             rows.into_iter().for_each(|(track, row)| touching[track][row] = true);
@@ -109,8 +120,7 @@ pub fn bounces(chart: &Chart, tracks: &Tracks) -> (Vec<Contact>, Vec<Vec<bool>>)
     (contacts, touching)
 }
 
-/// How sharply the body turns at a surface, the contact, and the tracks and rows that touch it.
-fn suspect(surface: Surface, tracks: &Tracks) -> Option<(f64, Contact, Vec<(usize, usize)>)> {
+fn suspect(surface: Surface, tracks: &Tracks) -> Option<Suspect> {
     let between_bodies = matches!(surface.gauge, Gauge::FromBody(_));
     let noise = tracks.noise[surface.body[0]] * if between_bodies { 2f64.sqrt() } else { 1.0 };
     let clearances: Vec<Vec<f64>> =
@@ -156,7 +166,8 @@ fn suspect(surface: Surface, tracks: &Tracks) -> Option<(f64, Contact, Vec<(usiz
         .collect();
     let is_round = matches!(surface.gauge, Gauge::FromPlace(_));
     // Where a round wall and a flat one fit alike, the flat one is the likelier.
-    Some((if is_round { 0.75 * sharpness } else { sharpness }, Contact { surface, numbers }, rows))
+    let sharpness = if is_round { 0.75 * sharpness } else { sharpness };
+    Some(Suspect { sharpness, contact: Contact { surface, numbers }, rows })
 }
 
 impl Turn {

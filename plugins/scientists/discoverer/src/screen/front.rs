@@ -24,7 +24,7 @@ pub struct Front {
 }
 
 impl Front {
-    /// Takes a regression's degrees of freedom and its whole sum of squares.
+    /// Takes the most that a regression's rows are worth, and its whole sum of squares.
     pub fn new(freedom: f64, whole: f64) -> Self {
         Self {
             found: BTreeMap::new(),

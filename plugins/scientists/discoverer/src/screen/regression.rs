@@ -7,17 +7,19 @@ use super::Points;
 use super::points::Forcing;
 use super::response::{Flow, Response, Window};
 use crate::chart::Chart;
-use crate::signal::{Path, Stretch};
+use crate::signal::{Path, joined};
 use crate::summary::deviation;
 use crate::terms::{Kind, Term};
 use crate::text::primed;
 
 /// Neighbouring points are summed until there are about this many bins.
-const BINS: usize = 200;
+const BINS: usize = 150;
 /// How many of the motion's own timescales a window lasts: with no Jacobian, and with one.
 const WINDOW: [f64; 2] = [6.0, 30.0];
 /// A window ends before a deviation has grown this much: on a smoothed path, and on a simulated one.
 const MAX_GROWTH: [f64; 2] = [15.0, 300.0];
+/// A recording has errors of its own making, so its rows are worth at most this many an equation.
+const RECORDED_EVIDENCE: f64 = 60.0;
 /// The step for a derivative by a shape, in units of its reach.
 const NUDGE: f64 = 1e-6;
 
@@ -27,34 +29,29 @@ pub struct Regression<'a> {
     pub target: Vec<f64>,
     /// The sum of squares if each reading were missed by its whole spread.
     pub whole: f64,
+    /// The most independent readings that its rows can be worth.
+    pub evidence: f64,
 }
 
 impl<'a> Regression<'a> {
     /// Covers some of the equations. `law` gives the Jacobian, and may be empty.
     pub fn new(chart: &Chart, path: &'a Path, equations: &[usize], law: &[Term]) -> Self {
-        let of_each = |value: &dyn Fn(&Stretch, usize) -> Vec<f64>| -> Vec<Vec<f64>> {
-            let joined = |&equation: &usize| {
-                path.stretches.iter().flat_map(|stretch| value(stretch, equation)).collect()
-            };
-            equations.iter().map(joined).collect()
+        let precisions = |&equation: &usize| {
+            let relative = joined(&path.stretches, |stretch| &stretch.precisions[equation]);
+            relative.iter().map(|precision| precision / path.noise[equation].powi(2)).collect()
         };
-        let precisions = of_each(&|stretch, equation| {
-            stretch.curves[equation]
-                .weights
-                .iter()
-                .map(|weight| weight / path.noise[equation].powi(2))
-                .collect()
-        });
-        let misses = of_each(&|stretch, equation| {
-            stretch.readings[equation]
-                .iter()
-                .zip(&stretch.curves[equation].derivatives[0])
-                .map(|(a, b)| a - b)
-                .collect()
-        });
-        let rates = of_each(&|stretch, equation| {
-            stretch.curves[equation].derivatives[chart.coordinates[equation].order].clone()
-        });
+        let precisions: Vec<Vec<f64>> = equations.iter().map(precisions).collect();
+        let misses: Vec<Vec<f64>> = equations
+            .iter()
+            .map(|&equation| joined(&path.stretches, |stretch| &stretch.misses[equation]).0)
+            .collect();
+        let rates = |&equation: &usize| {
+            let order = chart.coordinates[equation].order;
+            (
+                equation,
+                joined(&path.stretches, |stretch| &stretch.curves[equation].derivatives[order]).0,
+            )
+        };
 
         let states: Vec<(usize, usize)> = equations
             .iter()
@@ -72,11 +69,17 @@ impl<'a> Regression<'a> {
         let windows =
             windows(chart, path, &states, &flow, bin, WINDOW[usize::from(!law.is_empty())]);
         let response = Response::new(equations, flow, windows, &precisions, bin);
-        let target = response.target(&misses, equations.iter().copied().zip(rates).collect());
+        let target = response.target(&misses, equations.iter().map(rates).collect());
         let whole = |(&equation, precisions): (&usize, &Vec<f64>)| {
             path.spread[equation].powi(2) * precisions.iter().sum::<f64>()
         };
+        let most = if chart.is_recorded {
+            RECORDED_EVIDENCE * equations.len() as f64
+        } else {
+            f64::INFINITY
+        };
         Self {
+            evidence: response.freedom().min(most),
             points: &path.points,
             response,
             target,
@@ -208,7 +211,7 @@ fn windows(
         * (2 + 2 * chart.coordinates.iter().map(|coordinate| coordinate.order).max().unwrap_or(0));
     let (mut windows, mut first) = (Vec::new(), 0);
     for stretch in &path.stretches {
-        let end = first + stretch.times.len();
+        let end = first + stretch.times().len();
         let deviation = |known: &Vec<[f64; 2]>| {
             states
                 .iter()
@@ -225,8 +228,8 @@ fn windows(
                     as usize,
             ),
         };
-        let mut growth = units.clone();
-        for point in first..end {
+        let (points, mut growth) = (first..end, units.clone());
+        for point in points {
             let is_large = |row: usize| {
                 growth.row(row).amax()
                     > MAX_GROWTH[usize::from(stretch.is_simulated)] * units[(row, row)]

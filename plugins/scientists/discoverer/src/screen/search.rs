@@ -10,7 +10,7 @@ use super::{Regression, Sketch};
 use crate::terms::{Catalogue, Term, cost_of};
 
 /// The most terms of a sum, beyond two for each equation.
-const SPARE_TERMS: usize = 7;
+const SPARE_TERMS: usize = 12;
 const MAX_SHAPES: usize = 12;
 /// What costs are multiplied by in choosing each step, in turn. The regression may overrate its
 /// evidence, and a simple sum may be one step from the truth.
@@ -34,14 +34,14 @@ pub struct Scored {
 
 impl<'a> Search<'a> {
     pub fn new(regression: &'a Regression<'a>, catalogue: &'a Catalogue) -> Self {
-        let (equations, freedom) = (&regression.response.equations, regression.response.freedom());
+        let (equations, evidence) = (&regression.response.equations, regression.evidence);
         let mut search = Self {
             regression,
             catalogue,
             library: Shelf::new(regression, catalogue.terms(equations)),
             variants: HashMap::new(),
-            front: Front::new(freedom, regression.whole),
-            max_terms: (SPARE_TERMS + 2 * equations.len()).min(freedom as usize / 3).max(1),
+            front: Front::new(evidence, regression.whole),
+            max_terms: SPARE_TERMS + 2 * equations.len(),
         };
         search.try_sum(Vec::new());
         search
@@ -144,7 +144,10 @@ impl<'a> Search<'a> {
             |squares| self.front.score(squares, cost),
             bar,
         )?);
-        if sketch.terms.len() <= self.max_terms {
+        let numbers: usize = sketch.columns.iter().map(Vec::len).sum();
+        if sketch.terms.len() <= self.max_terms
+            && numbers <= (self.regression.evidence as usize / 3).max(2)
+        {
             self.front.add(&sketch);
         }
         Some(sketch)

@@ -4,8 +4,10 @@ mod agreement;
 mod path;
 mod spline;
 mod track;
+mod unevenness;
 
 pub use agreement::{Run, log_squares};
-pub use path::{Path, Stretch};
+pub use path::{Path, joined};
 pub use spline::Curve;
 pub use track::{Track, Tracks};
+pub use unevenness::unevenness;

@@ -10,6 +10,10 @@ use crate::screen::Points;
 use crate::summary::{deviation, mean, median, quantile, scatter, trust};
 use crate::text::primed;
 
+/// Rows are thinned to steps of this share of the motion's timescale, while this many are left.
+const RESOLUTION: f64 = 0.4;
+const ENOUGH_POINTS: usize = 230;
+
 pub struct Path {
     pub stretches: Vec<Stretch>,
     /// The stretches one after another.
@@ -23,8 +27,9 @@ pub struct Path {
 
 /// An unbroken part of one experiment. Lists have an entry for each coordinate.
 pub struct Stretch {
-    pub times: Vec<f64>,
-    pub readings: Vec<Vec<f64>>,
+    /// The readings less the curves, and the weight of each.
+    pub misses: Vec<Vec<f64>>,
+    pub precisions: Vec<Vec<f64>>,
     pub curves: Vec<Curve>,
     /// The true value and velocity in the first row.
     pub known_start: Option<Vec<[f64; 2]>>,
@@ -69,36 +74,41 @@ impl Path {
                 .iter()
                 .all(|curve| curve.derivatives.iter().flatten().all(|value| value.is_finite()))
         });
-        let joined = |column: &dyn Fn(&Stretch) -> &[f64]| {
-            stretches.iter().flat_map(|stretch| column(stretch).iter().copied()).collect::<Column>()
+        let step = median(
+            stretches
+                .iter()
+                .flat_map(|stretch| stretch.times().windows(2).map(|pair| pair[1] - pair[0])),
+        );
+        let timescale = |index: usize| {
+            let [values, slopes] = [0, 1].map(|primes| {
+                joined(&stretches, |stretch| &stretch.curves[index].derivatives[primes])
+            });
+            deviation(values.iter().copied())
+                / mean(slopes.iter().map(|slope| slope * slope)).sqrt()
         };
-        let mut columns: Series = stretches
-            .first()?
-            .inputs
-            .keys()
-            .map(|name| (name.clone(), joined(&|stretch| &stretch.inputs[name])))
+        let timescale = quantile((0..chart.coordinates.len()).map(timescale), 0.0).max(step);
+        let rows: usize = stretches.iter().map(|stretch| stretch.times().len()).sum();
+        let stride = if chart.is_formula() {
+            1
+        } else {
+            ((RESOLUTION * timescale / step) as usize).min(rows / ENOUGH_POINTS).max(1)
+        };
+        stretches.iter_mut().for_each(|stretch| stretch.thin(stride));
+
+        let inputs = stretches.first()?.inputs.keys();
+        let mut columns: Series = inputs
+            .map(|name| (name.clone(), joined(&stretches, |stretch| &stretch.inputs[name])))
             .collect();
         for (index, coordinate) in chart.coordinates.iter().enumerate() {
             for primes in 0..coordinate.order {
                 columns.insert(
                     primed(&coordinate.name, primes),
-                    joined(&|stretch| &stretch.curves[index].derivatives[primes]),
+                    joined(&stretches, |stretch| &stretch.curves[index].derivatives[primes]),
                 );
             }
         }
-        let step = median(
-            stretches
-                .iter()
-                .flat_map(|stretch| stretch.times.windows(2).map(|pair| pair[1] - pair[0])),
-        );
-        let timescale = |index: usize| {
-            let [values, slopes] =
-                [0, 1].map(|primes| joined(&|stretch| &stretch.curves[index].derivatives[primes]));
-            deviation(values.iter().copied())
-                / mean(slopes.iter().map(|slope| slope * slope)).sqrt()
-        };
-        let timescale = quantile((0..chart.coordinates.len()).map(timescale), 0.0).max(step);
-        let (noise, spread) = (tracks.noise.clone(), tracks.spread.clone());
+        let (noise, spread, step) =
+            (tracks.noise.clone(), tracks.spread.clone(), step * stride as f64);
         Some(Self {
             points: Points::new(columns, &chart.compiled),
             stretches,
@@ -110,16 +120,39 @@ impl Path {
     }
 }
 
+/// One column of every stretch, end to end.
+pub fn joined<'a>(stretches: &'a [Stretch], column: impl Fn(&'a Stretch) -> &'a [f64]) -> Column {
+    stretches.iter().flat_map(|stretch| column(stretch).iter().copied()).collect()
+}
+
 impl Stretch {
+    pub fn times(&self) -> &[f64] {
+        &self.inputs["t"]
+    }
+
     fn new(
         track: &Track,
         rows: Range<usize>,
         curves: Vec<Curve>,
         known_start: Option<&Vec<[f64; 2]>>,
     ) -> Self {
+        let misses = |(readings, curve): (&Vec<f64>, &Curve)| {
+            let misses = readings[rows.clone()]
+                .iter()
+                .zip(&curve.derivatives[0])
+                .map(|(reading, value)| reading - value);
+            misses.map(|miss| if miss.is_finite() { miss } else { 0.0 }).collect()
+        };
+        let precisions = |(scales, curve): (&Vec<f64>, &Curve)| {
+            scales[rows.clone()]
+                .iter()
+                .zip(&curve.weights)
+                .map(|(scale, weight)| weight / (scale * scale))
+                .collect()
+        };
         Self {
-            times: track.times()[rows.clone()].into(),
-            readings: track.readings.iter().map(|column| column[rows.clone()].into()).collect(),
+            misses: track.readings.iter().zip(&curves).map(misses).collect(),
+            precisions: track.scales.iter().zip(&curves).map(precisions).collect(),
             curves,
             known_start: known_start.filter(|_| rows.start == 0).cloned(),
             is_simulated: false,
@@ -128,6 +161,33 @@ impl Stretch {
                 .iter()
                 .map(|(name, column)| (name.clone(), column[rows.clone()].to_vec().into()))
                 .collect(),
+        }
+    }
+
+    /// Keeps every so many rows, and gives each the readings that are nearest to it.
+    fn thin(&mut self, stride: usize) {
+        let kept = self.times().len().div_ceil(stride);
+        for (misses, precisions) in self.misses.iter_mut().zip(&mut self.precisions) {
+            let (mut sums, mut totals) = (vec![0.0; kept], vec![0.0; kept]);
+            for (row, (miss, precision)) in misses.iter().zip(&*precisions).enumerate() {
+                let later = (row % stride) as f64 / stride as f64;
+                for (near, share) in
+                    [(row / stride, 1.0 - later), ((row / stride + 1).min(kept - 1), later)]
+                {
+                    (sums[near], totals[near]) =
+                        (sums[near] + share * precision * miss, totals[near] + share * precision);
+                }
+            }
+            *misses = sums
+                .iter()
+                .zip(&totals)
+                .map(|(sum, total)| sum / total.max(f64::MIN_POSITIVE))
+                .collect();
+            *precisions = totals;
+        }
+        let derivatives = self.curves.iter_mut().flat_map(|curve| &mut curve.derivatives);
+        for column in derivatives.chain(self.inputs.values_mut().map(|column| &mut column.0)) {
+            *column = column.iter().copied().step_by(stride).collect();
         }
     }
 }
@@ -141,8 +201,7 @@ fn simulated(
 ) -> Curve {
     let derivatives =
         run[index].each_ref().map(|values| values.get(rows.clone()).unwrap_or_default().to_vec());
-    let misses =
-        || track.readings[index][rows.clone()].iter().zip(&derivatives[0]).map(|(a, b)| a - b);
+    let misses = || track.misses(run, index).skip(rows.start).take(rows.len());
     let noise = scatter(misses()).max(tracks.noise[index]);
     Curve { weights: misses().map(|miss| trust(miss / noise)).collect(), derivatives, noise }
 }

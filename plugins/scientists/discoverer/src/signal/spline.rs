@@ -19,7 +19,7 @@ pub struct Curve {
     pub derivatives: [Vec<f64>; 3],
     /// How far each reading was believed, from 0 to 1.
     pub weights: Vec<f64>,
-    /// The standard deviation of the readings about it.
+    /// The standard deviation of a reading of the usual scale.
     pub noise: f64,
 }
 
@@ -33,18 +33,20 @@ struct Spline<'a> {
     count: usize,
 }
 
-/// Needs at least four readings, at ascending times.
-pub fn smooth(times: &[f64], values: &[f64]) -> Curve {
+/// Needs at least four readings, at ascending times. `scales` give their relative noise.
+pub fn smooth(times: &[f64], values: &[f64], scales: &[f64]) -> Curve {
     let spline = Spline::new(times, values);
     let least = LEAST_OUTLIER * deviation(values.iter().copied());
     let mut weights: Vec<f64> = values.iter().map(|value| f64::from(value.is_finite())).collect();
     let mut rounds_left = REWEIGHTINGS;
     loop {
-        let coefficients = spline.most_likely(&weights);
+        let precisions: Vec<f64> =
+            weights.iter().zip(scales).map(|(weight, scale)| weight / (scale * scale)).collect();
+        let (coefficients, variance) = spline.most_likely(&precisions, weights.iter().sum());
         let derivatives = [0, 1, 2].map(|order| spline.evaluate(&coefficients, order));
-        let misses = || values.iter().zip(&derivatives[0]).map(|(value, curve)| value - curve);
-        let noise = scatter(misses());
-        let scale = noise.max(least).max(f64::MIN_POSITIVE);
+        let misses =
+            || (0..values.len()).map(|row| (values[row] - derivatives[0][row]) / scales[row]);
+        let (scale, noise) = (scatter(misses()).max(least).max(f64::MIN_POSITIVE), variance.sqrt());
         let next: Vec<f64> = misses().map(|miss| trust(miss / scale)).collect();
         let settled = next.iter().zip(&weights).all(|(next, last)| (next - last).abs() < 0.5);
         if settled || rounds_left == 0 {
@@ -70,8 +72,9 @@ impl<'a> Spline<'a> {
         }
     }
 
-    /// The coefficients under the penalty of greatest restricted likelihood.
-    fn most_likely(&self, weights: &[f64]) -> Vec<f64> {
+    /// The coefficients under the penalty of greatest restricted likelihood, and the variance of a
+    /// reading of weight 1. `count` readings are believed.
+    fn most_likely(&self, weights: &[f64], count: f64) -> (Vec<f64>, f64) {
         let (mut normal, mut right): (Band, _) =
             (vec![[0.0; ORDER]; self.count], vec![0.0; self.count]);
         let readings = self.splines.iter().zip(self.values).zip(weights);
@@ -81,7 +84,7 @@ impl<'a> Spline<'a> {
             add_outer(&mut normal[*first..], spline, *weight);
             right[*first..].iter_mut().zip(spline).for_each(|(sum, b)| *sum += weight * value * b);
         }
-        let freedom = weights.iter().sum::<f64>() - 3.0;
+        let freedom = (count - 3.0).max(1.0);
         let solve = |decades: f64| {
             let (penalty, mut band) = (10f64.powf(decades), normal.clone());
             (0..self.count - 3)
@@ -92,10 +95,14 @@ impl<'a> Spline<'a> {
                 misses.filter(|(_, w)| **w > 0.0).map(|((a, b), w)| w * (a - b) * (a - b)).sum();
             let bend = |c: &[f64]| (c[3] - c[0] + 3.0 * (c[1] - c[2])).powi(2);
             let roughness: f64 = coefficients.windows(4).map(bend).sum();
-            let deviance = freedom * (misfit + penalty * roughness + f64::MIN_POSITIVE).ln()
-                + log_determinant
-                - (self.count - 3) as f64 * penalty.ln();
-            (if deviance.is_nan() { f64::INFINITY } else { deviance }, decades, coefficients)
+            let variance = (misfit + penalty * roughness) / freedom + f64::MIN_POSITIVE;
+            let deviance =
+                freedom * variance.ln() + log_determinant - (self.count - 3) as f64 * penalty.ln();
+            (
+                if deviance.is_nan() { f64::INFINITY } else { deviance },
+                decades,
+                (coefficients, variance),
+            )
         };
         let mut best = solve(0.5 * (PENALTIES[0] + PENALTIES[1]));
         for step in [4.0, 2.0, 1.0, 0.5] {
@@ -171,7 +178,7 @@ mod tests {
     fn exact_readings_give_their_second_derivative() {
         let times = frame_times(5.0);
         let values: Vec<f64> = times.iter().map(|t| (3.0 * t).sin()).collect();
-        let curve = smooth(&times, &values);
+        let curve = smooth(&times, &values, &[1.0; 150]);
         assert!((5..145).all(|row| (curve.derivatives[2][row] + 9.0 * values[row]).abs() < 1e-3));
     }
 
@@ -181,7 +188,7 @@ mod tests {
         let truth = |t: &f64| 100.0 * (2.0 * t).cos();
         let mut values: Vec<f64> = times.iter().map(|t| truth(t) + 3.0 * random.normal()).collect();
         (values[40], values[41], values[90]) = (300.0, f64::NAN, -250.0);
-        let curve = smooth(&times, &values);
+        let curve = smooth(&times, &values, &[1.0; 150]);
         assert!(curve.weights[40] < 0.01 && (2.2..3.6).contains(&curve.noise));
         assert!(
             times

@@ -6,7 +6,9 @@ use sealab_sdk::law::Dataset;
 use sealab_sdk::{Series, Trial};
 
 use super::spline::{Curve, smooth};
+use super::unevenness;
 use crate::chart::Chart;
+use crate::recordings::BEGAN;
 use crate::summary::{deviation, mean, median};
 
 /// A longer run of missing rows is not bridged.
@@ -21,6 +23,8 @@ pub struct Track {
     pub inputs: Series,
     /// A column for each coordinate.
     pub readings: Vec<Vec<f64>>,
+    /// For each coordinate, the noise in each row over the usual noise.
+    pub scales: Vec<Vec<f64>>,
     /// Rows that are left out, because something is touched in them.
     pub touching: Vec<bool>,
     pub pieces: Vec<(Range<usize>, Vec<Curve>)>,
@@ -39,9 +43,16 @@ pub struct Tracks {
 impl Tracks {
     pub fn new(chart: &Chart, data: &[Dataset]) -> Self {
         let track = |dataset: &Dataset| {
+            let readings = chart.coordinates_in(dataset, &chart.constants);
+            let scales = |column: &Vec<f64>| {
+                let uneven =
+                    (chart.is_recorded && chart.is_timed).then(|| unevenness(column)).flatten();
+                uneven.unwrap_or(vec![1.0; column.len()])
+            };
             let mut track = Track {
+                scales: readings.iter().map(scales).collect(),
                 inputs: inputs(chart, &dataset.trial),
-                readings: chart.coordinates_in(dataset, &chart.constants),
+                readings,
                 touching: vec![false; dataset.trial.rows()],
                 pieces: Vec::new(),
             };
@@ -90,8 +101,11 @@ impl Track {
 
     /// The runs of rows in which nothing is touched and no more than `max_gap` are missing.
     pub fn runs(&self, max_gap: usize) -> Vec<Range<usize>> {
+        let seen: Vec<&Vec<f64>> = self.readings.iter().filter(|column| is_seen(column)).collect();
         let is_read = |row: &usize| {
-            !self.touching[*row] && self.readings.iter().all(|column| column[*row].is_finite())
+            !self.touching[*row]
+                && !seen.is_empty()
+                && seen.iter().all(|column| column[*row].is_finite())
         };
         let read: Vec<usize> = (0..self.touching.len()).filter(is_read).collect();
         let joined =
@@ -114,11 +128,17 @@ impl Track {
 
     fn cut(&mut self, chart: &Chart) {
         let piece = |rows: Range<usize>| {
-            let curve = |column: &Vec<f64>| match chart.is_formula() {
+            let curve = |(column, scales): (&Vec<f64>, &Vec<f64>)| match chart.is_formula()
+                || !is_seen(column)
+            {
                 true => Curve::through(&column[rows.clone()]),
-                false => smooth(&self.times()[rows.clone()], &column[rows.clone()]),
+                false => smooth(
+                    &self.times()[rows.clone()],
+                    &column[rows.clone()],
+                    &scales[rows.clone()],
+                ),
             };
-            (rows.clone(), self.readings.iter().map(curve).collect())
+            (rows.clone(), self.readings.iter().zip(&self.scales).map(curve).collect())
         };
         let runs = if chart.is_formula() {
             Vec::from_iter(std::iter::once(0..self.touching.len()))
@@ -130,13 +150,19 @@ impl Track {
 }
 
 impl Curve {
-    /// The readings themselves, for a formula, which needs no derivatives.
+    /// The readings themselves: for a formula, which needs no derivatives, or if there are none.
     fn through(values: &[f64]) -> Self {
         let weights = values.iter().map(|value| f64::from(value.is_finite())).collect();
+        let flat = vec![0.0; values.len()];
         let values =
             values.iter().map(|&value| if value.is_finite() { value } else { 0.0 }).collect();
-        Self { derivatives: [values, Vec::new(), Vec::new()], weights, noise: 0.0 }
+        Self { derivatives: [values, flat.clone(), flat], weights, noise: 0.0 }
     }
+}
+
+/// A camera gives no reading at all of what belongs to no body.
+fn is_seen(column: &[f64]) -> bool {
+    column.iter().any(|value| value.is_finite())
 }
 
 fn inputs(chart: &Chart, trial: &Trial) -> Series {
@@ -147,7 +173,7 @@ fn inputs(chart: &Chart, trial: &Trial) -> Series {
             .chain([("t".into(), vec![0.0; trial.rows()].into())])
             .collect(),
         Trial::Timed { controls, times } => {
-            let began = controls.get(crate::recordings::BEGAN).unwrap_or(&0.0);
+            let began = controls.get(BEGAN).unwrap_or(&0.0);
             let steady = chart
                 .controls
                 .keys()

@@ -10,6 +10,8 @@ use crate::chart::Chart;
 use crate::screen::Points;
 
 const MAX_FACTORS: usize = 7;
+/// A recording cannot be repeated elsewhere to expose a factor that only mimics its errors.
+const RECORDED_SURCHARGE: f64 = 1.5;
 /// The most products of states that one equation is offered.
 const MAX_MONOMIALS: usize = 60;
 /// What an unmarked centre is first tried with. Variants lead from these to the rest.
@@ -22,17 +24,20 @@ pub struct Catalogue {
     subjects: Vec<(Rc<Subject>, Vec<Factor>)>,
     /// The coordinates of each moving body.
     bodies: Vec<Vec<usize>>,
+    surcharge: f64,
 }
 
 impl Catalogue {
     pub fn new(chart: &Chart, points: &Points) -> Self {
+        let surcharge = if chart.is_recorded { RECORDED_SURCHARGE } else { 0.0 };
         let subjects = subjects(chart, points)
             .into_iter()
-            .map(|subject| (subject.clone(), factors_of(&subject)));
+            .map(|subject| (subject.clone(), factors_of(&subject, surcharge)));
         Self {
             directions: directions(chart, points),
             subjects: subjects.collect(),
             bodies: chart.bodies.clone(),
+            surcharge,
         }
     }
 
@@ -48,7 +53,9 @@ impl Catalogue {
                 Family::Axis => self.on_axis(direction),
                 Family::Shared => continue,
                 Family::Velocity | Family::Crossed => singly(self.factors(direction, role::SPEED)),
-                Family::Radial | Family::Swirl | Family::Pair => by_distance(direction),
+                Family::Radial | Family::Swirl | Family::Pair => {
+                    by_distance(direction, self.of_distance(direction))
+                }
             };
             terms.extend(products.into_iter().map(|factors| Term::new(direction, factors)));
         }
@@ -68,17 +75,26 @@ impl Catalogue {
         terms
     }
 
-    /// Whole polynomials of rising degree, from which a search can work backward.
+    /// Whole polynomials of rising degree, from which a search can work backward. Those of higher
+    /// degree are linear in the velocities, if they would otherwise be too long.
     pub fn polynomials(&self, equations: &[usize], max_terms: usize) -> Vec<Vec<Term>> {
-        let of_degree = |degree| -> Vec<Term> {
-            let each = |&equation: &usize| {
-                self.monomials(degree)
-                    .into_iter()
-                    .map(move |factors| Term::new(&self.directions[equation], factors))
-            };
-            equations.iter().flat_map(each).collect()
+        let in_each = |products: Vec<Vec<Factor>>| -> Option<Vec<Term>> {
+            let terms = equations.iter().flat_map(|&equation| {
+                products
+                    .iter()
+                    .map(move |factors| Term::new(&self.directions[equation], factors.clone()))
+            });
+            (products.len() * equations.len() <= max_terms).then(|| terms.collect())
         };
-        (1..=3).map(of_degree).filter(|terms| terms.len() <= max_terms).collect()
+        let of_degree = |degree| {
+            let velocities = self.monomials(role::VELOCITY, 1).split_off(1);
+            in_each(self.monomials(role::STATE, degree)).or_else(|| {
+                in_each(
+                    [self.monomials(role::STATE & !role::VELOCITY, degree), velocities].concat(),
+                )
+            })
+        };
+        (1..=3).filter_map(of_degree).collect()
     }
 
     /// One term in which every positive input has a free exponent.
@@ -97,8 +113,7 @@ impl Catalogue {
     /// The terms that differ from this one by one factor, or by its direction.
     pub fn variants(&self, term: &Term, equations: &[usize]) -> Vec<Term> {
         let mut offered = self.factors(&term.direction, u16::MAX);
-        offered
-            .extend(term.direction.form.distance.iter().flat_map(|distance| factors_of(distance)));
+        offered.extend(self.of_distance(&term.direction));
         let mut variants: Vec<Term> = offered
             .iter()
             .filter(|factor| is_whole(factor))
@@ -135,15 +150,17 @@ impl Catalogue {
     fn on_axis(&self, direction: &Direction) -> Vec<Vec<Factor>> {
         let degree = (1..=3)
             .rev()
-            .find(|&degree| self.monomials(degree).len() <= MAX_MONOMIALS)
+            .find(|&degree| self.monomials(role::STATE, degree).len() <= MAX_MONOMIALS)
             .unwrap_or(1);
-        let mut products = self.monomials(degree);
+        let mut products = self.monomials(role::STATE, degree);
         let alone = self.factors(direction, !(role::SPEED | role::SETTING));
         // With no shapes to fit, products of two are cheap enough to try outright.
         let levels = self.factors(direction, role::LEVEL);
         let plain: Vec<&Factor> = levels
             .iter()
-            .filter(|factor| factor.shapes.is_empty() && factor.form.cost <= 3.5)
+            .filter(|factor| {
+                factor.shapes.is_empty() && factor.form.cost <= 3.5 + 2.0 * self.surcharge
+            })
             .collect();
         for (index, a) in plain.iter().enumerate().filter(|_| plain.len() <= 32) {
             let partners = plain[..index].iter().filter(|b| {
@@ -159,7 +176,7 @@ impl Catalogue {
         });
         for saturation in saturations.filter(|_| degree == 3) {
             products.extend(
-                self.monomials(2)
+                self.monomials(role::STATE, 2)
                     .into_iter()
                     .skip(1)
                     .map(|numerator| [numerator, vec![saturation.clone()]].concat()),
@@ -174,11 +191,9 @@ impl Catalogue {
         products
     }
 
-    /// Products of the states, up to this degree.
-    fn monomials(&self, degree: usize) -> Vec<Vec<Factor>> {
-        let states = self.subjects.iter().filter(|(subject, _)| {
-            subject.role & (role::POSITION | role::LEVEL | role::VELOCITY) != 0
-        });
+    /// Products of the states in these roles, up to this degree.
+    fn monomials(&self, roles: u16, degree: usize) -> Vec<Vec<Factor>> {
+        let states = self.subjects.iter().filter(|(subject, _)| subject.role & roles != 0);
         let mut products = vec![(0, Vec::new())];
         for (_, powers) in states {
             for (so_far, factors) in products.clone() {
@@ -213,6 +228,15 @@ impl Catalogue {
                 })
             })
             .cloned()
+            .collect()
+    }
+
+    fn of_distance(&self, direction: &Direction) -> Vec<Factor> {
+        direction
+            .form
+            .distance
+            .iter()
+            .flat_map(|distance| factors_of(distance, self.surcharge))
             .collect()
     }
 
@@ -261,9 +285,7 @@ impl Term {
     }
 }
 
-fn by_distance(direction: &Direction) -> Vec<Vec<Factor>> {
-    let factors: Vec<Factor> =
-        direction.form.distance.iter().flat_map(|distance| factors_of(distance)).collect();
+fn by_distance(direction: &Direction, factors: Vec<Factor>) -> Vec<Vec<Factor>> {
     let keyed =
         |key: &'static str| factors.iter().filter(move |factor| factor.form.key == key).cloned();
     if direction.shapes.iter().any(|shape| shape.kind == Kind::Place) {

@@ -189,11 +189,11 @@ impl Builder<'_> {
         starts: &[Vec<Shape>],
     ) {
         // On a line these are plain products of the state, which should be written as such.
-        let cost = if parts.len() == 1 && matches!(family, Family::Radial | Family::Velocity) {
-            cost + 2.0
-        } else {
-            cost
-        };
+        let is_pair_on_line = family == Family::Pair
+            && round.as_ref().is_some_and(|(distance, _)| distance.text.starts_with("abs"));
+        let is_plain_product = (is_pair_on_line && !self.chart.is_filmed(parts[0].0))
+            || (parts.len() == 1 && matches!(family, Family::Radial | Family::Velocity));
+        let cost = if is_plain_product { cost + 2.0 } else { cost };
         let key = parts
             .iter()
             .map(|(equation, negated, text)| {

@@ -26,11 +26,11 @@ pub mod role {
     pub const COMPOUND: u16 = 1 << 9;
     /// A coordinate in pixels, not counted from the middle of the frame.
     pub const PIXEL: u16 = 1 << 10;
+    pub const STATE: u16 = POSITION | LEVEL | VELOCITY;
 }
 use role::*;
 
 const CONTROL: u16 = DIAL | SETTING;
-const STATE: u16 = POSITION | LEVEL | VELOCITY;
 const LENGTH: u16 = SPEED | DISTANCE;
 
 /// The values for which a recipe makes sense.
@@ -88,6 +88,8 @@ const POWERS: &[Recipe] = &[
     Recipe("* abs(Z / S)^$0", Signed, LEVEL, 1.0, &[Exponents(&[0.6, 1.6], RISING)]),
     Recipe("* Z * abs(Z)", Signed, VELOCITY | LEVEL | COMPOUND, 3.0, &[]),
     Recipe("* Z * abs(Z / S)^$0", Signed, COMPOUND | DIAL, 3.0, &[Exponents(&[0.6], RISING)]),
+    Recipe("* (Z - $0)^2", Any, PIXEL, 3.0, &[Places(1)]),
+    Recipe("* (Z - $0)^3", Any, PIXEL, 3.5, &[Places(1)]),
     Recipe("* (Z - $0)", Any, PIXEL | LEVEL | VELOCITY | DIAL, 2.0, &[Places(1)]),
 ];
 
@@ -142,7 +144,8 @@ const CURVES: &[Recipe] = &[
 ];
 
 /// Every factor of a subject, at every point of its grids. A frequency to inherit is NaN.
-pub fn factors_of(subject: &Subject) -> Vec<Factor> {
+/// `surcharge` is added to the cost of each, and twice over if it is no plain power.
+pub fn factors_of(subject: &Subject, surcharge: f64) -> Vec<Factor> {
     let recipes = POWERS
         .iter()
         .map(|recipe| (recipe, true))
@@ -163,7 +166,14 @@ pub fn factors_of(subject: &Subject) -> Vec<Factor> {
             key: fill("S"),
             subject: name.into(),
             is_power,
-            cost: cost + subject.cost,
+            cost: cost
+                + subject.cost
+                + surcharge
+                    * if is_power && template.starts_with('*') && grids.is_empty() {
+                        1.0
+                    } else {
+                        2.0
+                    },
         });
         let extend = |starts: Vec<Vec<Shape>>, grid: &Grid| {
             let points = grid.points(subject);
@@ -188,7 +198,7 @@ impl Domain {
             NotNegative => low >= -0.02 * largest,
             Positive => low > 0.0,
             Radians => subject.role == CLOCK || (0.3..100.0).contains(&largest),
-            Degrees => (10.0..=720.0).contains(&largest),
+            Degrees => subject.owners.is_empty() && (10.0..=720.0).contains(&largest),
         }
     }
 }
@@ -215,8 +225,8 @@ impl Grid {
                 let place = |index| {
                     let middle = subject.low + (index as f64 + 0.5) * step;
                     match count {
-                        // A lone place is a root, in which its term is linear.
-                        1 => Shape::new(Kind::Place, middle, 10.0 * span),
+                        // A lone place is a root, which may lie anywhere.
+                        1 => Shape::new(Kind::Place, middle, 2.0 * span),
                         _ => Shape::new(Kind::Place, middle, 0.5 * step)
                             .within(subject.low - span, subject.high + span),
                     }

@@ -105,7 +105,7 @@ pub fn subjects(chart: &Chart, points: &Points) -> Vec<Rc<Subject>> {
         }
     }
     let time = Subject::measure("t".into(), role::TIME, &[], points).and_then(Rc::into_inner);
-    let doubt = if chart.is_recorded && !chart.is_formula() { RECORDED_TIME_COST } else { 0.0 };
+    let doubt = if chart.is_recorded { RECORDED_TIME_COST } else { 0.0 };
     found.extend(time.map(|time| Rc::new(Subject { cost: time.cost + doubt, ..time })));
     let compounds = compounds(chart, &found, points);
     found.extend(compounds);

@@ -33,12 +33,13 @@ pub(super) struct Rungs {
 impl Shape {
     pub const PLAIN: Self = Self { drift: None, bias: 0.0, distortion: 0.0 };
 
-    /// -2 log of its chance before any reading is seen. Plain jitter has half, and the rest goes
-    /// evenly to shapes with distortions and to those without.
+    /// -2 log of its chance before any reading is seen. Plain jitter has half, and a fifth of
+    /// the rest goes to shapes with distortions.
     pub fn prior_deviance(&self) -> f64 {
-        let distortions = if self.distortion > 0.0 { DISTORTION_SIZES.len() - 1 } else { 1 };
+        let (share, distortions) =
+            if self.distortion > 0.0 { (0.1, DISTORTION_SIZES.len() - 1) } else { (0.4, 1) };
         let equals = DRIFTS * (BIASES.len() * distortions) as f64;
-        -2.0 * libm::log(if *self == Self::PLAIN { 0.5 } else { 0.25 / equals })
+        -2.0 * libm::log(if *self == Self::PLAIN { 0.5 } else { share / equals })
     }
 }
 
