@@ -1,8 +1,8 @@
 """Scores `sealab discover` on ODEBench: it sees one trajectory, and is judged on the other.
 
 The law is integrated by scipy from the second start, and scored by variance-weighted R² against
-the stored trajectory. No law, or one that diverges, is a miss. The start gives no velocities, so a
-second-order law begins with the slope of the stored trajectory.
+the stored trajectory. No law, or one that diverges, is a miss. So is a second-order law, as the start
+gives no velocities.
 """
 
 import argparse
@@ -22,7 +22,6 @@ import numpy as np
 from common import ROOT, SEALAB, print_table
 from numpy.typing import NDArray
 from scipy.integrate import solve_ivp
-from scipy.interpolate import CubicSpline
 
 Array = NDArray[np.float64]
 
@@ -79,8 +78,6 @@ def rates_of(law: str, names: list[str]) -> tuple[list[str], Callable[[float, Ar
 
 def score(law: str, names: list[str], t: Array, truth: Array) -> float:
     start = dict(zip(names, truth[:, 0], strict=True))
-    slopes = CubicSpline(t, truth, axis=1)(t[0], 1)
-    start |= {f"{name}_d": slope for name, slope in zip(names, slopes, strict=True)}
     try:
         states, rates = rates_of(law, names)
         first = [start[state] for state in states]
