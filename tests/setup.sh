@@ -24,12 +24,20 @@ system_package python3 python3
 python3 -c 'import ensurepip' 2>/dev/null || system_package python3-venv python3-venv
 
 target=${CARGO_TARGET_DIR:-$PWD/target}
+
+# python_environment FOLDER REQUIREMENTS
+python_environment() {
+    cmp -s "$2" "$1/requirements.txt" && return
+    python3 -m venv --clear "$1"
+    "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+    cp "$2" "$1/requirements.txt"
+}
+
 venv=$target/venv
-if ! cmp -s tests/requirements.txt "$venv/requirements.txt"; then
-    python3 -m venv --clear "$venv"
-    "$venv/bin/pip" install --quiet --requirement tests/requirements.txt
-    cp tests/requirements.txt "$venv/"
-fi
+python_environment "$venv" tests/requirements.txt
+# OpenEnv needs an older `mcp`, which thus gets tested too.
+openenv_venv=$target/venv-openenv
+python_environment "$openenv_venv" tests/agents/openenv_clients/requirements.txt
 
 # The WebAssembly target comes from rustup or, where that fails, from a conda-forge toolchain.
 wasm_target=wasm32-unknown-unknown

@@ -107,7 +107,7 @@ pub(crate) fn draft_beside(path: &Path) -> Result<tempfile::TempDir> {
 }
 
 /// Only the owner can read the file, and of runs that race to make it, one wins whole.
-fn create_private(path: &Path, text: &str) -> io::Result<()> {
+pub fn create_private(path: &Path, text: &str) -> io::Result<()> {
     match synced_draft(path, text)?.persist_noclobber(path) {
         Err(lost) if lost.error.kind() != io::ErrorKind::AlreadyExists => Err(lost.error),
         _ => Ok(()),

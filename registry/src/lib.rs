@@ -14,13 +14,13 @@ use std::path::Path;
 use sealab_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-pub use home::{Home, fresh_secret};
+pub use home::{Home, create_private, fresh_secret};
 pub use manifest::{Capability, Kind, Manifest};
-pub use package::{Package, Transport, digest_of_text};
+pub use package::{Package, Transport, digest_of_text, read_text};
 pub use plugin::{Instance, Plugin};
 use reference::Reference;
 pub use tool::output_of;
-pub use transport::{find_python, find_sandbox};
+pub use transport::{Interpreter, find_python, find_sandbox};
 
 /// The plugins that have a registered name, and this user's terms for running plugins.
 pub struct Registry {

@@ -56,6 +56,10 @@ pub enum Kind {
 pub enum Capability {
     /// The form of the hidden law, as a model with the ranges of its constants.
     TrueForm,
+    /// Language models, through the gate.
+    Chat,
+    /// The `run_python` tool.
+    Python,
     /// Lets a problem play episodes.
     Episodes,
     /// Shows a process the machine's graphics devices.
@@ -96,6 +100,10 @@ impl Manifest {
         Self { name, description, ..blank.expect("that is a manifest") }
     }
 
+    pub fn asks_for(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
     pub(crate) fn is_process(&self) -> bool {
         self.python.is_some() || !self.command.is_empty()
     }
@@ -113,7 +121,9 @@ impl Manifest {
 
     fn complaint(&self) -> Option<String> {
         let misplaced = |capability: &Capability| match capability {
-            Capability::TrueForm => self.kind != Kind::Scientist,
+            Capability::TrueForm | Capability::Chat | Capability::Python => {
+                self.kind != Kind::Scientist
+            }
             Capability::Episodes => self.kind != Kind::Problem,
             Capability::Gpu => !self.is_process(),
         };
@@ -147,7 +157,7 @@ impl Manifest {
             ),
             (
                 self.capabilities.iter().any(misplaced),
-                "in `capabilities`, `true_form` is for scientists, `episodes` for problems and `gpu` for processes",
+                "in `capabilities`, `true_form`, `chat` and `python` are for scientists, `episodes` for problems and `gpu` for processes",
             ),
             (
                 self.limits

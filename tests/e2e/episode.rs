@@ -1,5 +1,7 @@
 //! The rules of an episode, as a scientist meets them.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use sealab_driver::{Watcher, play};
 use sealab_episode::{Entry, Outcome};
 use sealab_sdk::law::Unknown;
@@ -185,14 +187,14 @@ fn a_panic_is_a_forfeit_in_a_scientist_and_a_fault_in_a_sensor() {
 
 #[test]
 fn a_cancelled_episode_is_a_fault() {
-    struct AfterOneExperiment(std::cell::Cell<bool>);
+    struct AfterOneExperiment(AtomicBool);
     impl Watcher for AfterOneExperiment {
         fn recorded(&self, entry: &Entry) {
-            self.0.set(self.0.get() || matches!(entry, Entry::Experiment(_)));
+            self.0.fetch_or(matches!(entry, Entry::Experiment(_)), Ordering::Relaxed);
         }
 
         fn cancelled(&self) -> bool {
-            self.0.get()
+            self.0.load(Ordering::Relaxed)
         }
     }
     let bench = Bench::with_scientist("orbit", "oracle", "reference");

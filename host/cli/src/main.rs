@@ -14,8 +14,8 @@ use output::Output;
 // Naming a plugin's crate links it, and `export!` does the rest.
 use {
     sealab_classical as _, sealab_discoverer as _, sealab_generated as _, sealab_idle as _,
-    sealab_noisy_oracle as _, sealab_oracle as _, sealab_reference as _, sealab_sam_synthetic as _,
-    sealab_universes as _,
+    sealab_llm as _, sealab_noisy_oracle as _, sealab_oracle as _, sealab_reference as _,
+    sealab_sam_synthetic as _, sealab_universes as _,
 };
 
 // An episode makes many small allocations, which take a seventh of its time with glibc's allocator.
@@ -47,6 +47,10 @@ enum Command {
     Discover(commands::tables::discover::Arguments),
     Verify(commands::verify::Arguments),
     Problem(commands::problem::Arguments),
+    Mcp(commands::serve::Mcp),
+    Serve(commands::serve::Serve),
+    Models(commands::models::Arguments),
+    Spend(commands::spend::Arguments),
     /// Make, check, install and list plugins.
     #[command(subcommand)]
     Plugin(commands::plugin::Command),
@@ -74,7 +78,11 @@ fn dispatch(Cli { json, trust, verbose, command }: Cli) -> Result<ExitCode> {
         Command::Discover(arguments) => arguments.execute(&registry, output),
         Command::Verify(arguments) => arguments.execute(&registry, output),
         Command::Problem(arguments) => arguments.execute(&registry, output),
-        Command::Doctor(arguments) => arguments.execute(output),
+        Command::Mcp(arguments) => arguments.execute(&registry, output),
+        Command::Serve(arguments) => arguments.execute(&registry, output),
+        Command::Models(arguments) => arguments.execute(&registry.home, output),
+        Command::Spend(arguments) => arguments.execute(&registry.home, output),
+        Command::Doctor(arguments) => arguments.execute(&registry.home, output),
         Command::Plugin(command) => command.execute(&registry, output),
     }
 }

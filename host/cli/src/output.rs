@@ -14,6 +14,7 @@ pub const BAD: Style = AnsiColor::Red.on_default().bold();
 const HINT: Style = AnsiColor::Cyan.on_default().bold();
 const PAGE_WIDTH: usize = 100;
 
+#[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
 }

@@ -6,15 +6,24 @@ use std::time::Instant;
 
 use sealab_episode::{Attempt, Effect, Entry, Episode, Exam, Input, TestTruth};
 use sealab_ledger::Writer;
-use sealab_registry::{Capability, Instance, Plugin};
+use sealab_registry::{Instance, Plugin};
 use sealab_sdk::protocol::{Call, Host, Reply};
-use sealab_sdk::{Batch, Brief, Error, ErrorKind, Measurement, Result, Trial, law};
+use sealab_sdk::{
+    Batch, Brief, Chat, Error, ErrorKind, Measurement, Note, Result, Trial, Value, law,
+};
 
 use crate::compute::Meter;
 use crate::hidden::Hidden;
+use crate::player::Rights;
+use crate::services::Tab;
+use crate::tools::tools;
+
+/// The longest note that a scientist may record, in bytes.
+const MAX_NOTE_BYTES: usize = 20_000;
+const CANCELLED: &str = "the run was cancelled";
 
 /// Follows an episode, and can stop it.
-pub trait Watcher {
+pub trait Watcher: Sync {
     fn recorded(&self, _entry: &Entry) {}
 
     /// A cancelled episode ends as a fault.
@@ -26,7 +35,8 @@ pub trait Watcher {
 impl Watcher for () {}
 
 pub(crate) struct Desk<'a> {
-    scientist: &'a Plugin,
+    pub rights: Rights,
+    pub tab: Tab<'a>,
     watcher: &'a dyn Watcher,
     episode: Episode,
     truth: Vec<TestTruth>,
@@ -47,17 +57,12 @@ impl Host for Seat<'_, '_> {
     }
 
     fn keep_waiting(&self) -> Result<()> {
-        let desk = self.0.borrow();
-        if desk.episode.is_over() || desk.interruption().is_some() {
-            Err(Episode::over())
-        } else {
-            Ok(())
-        }
+        if self.0.borrow().is_due() { Err(Episode::over()) } else { Ok(()) }
     }
 }
 
 impl<'a> Desk<'a> {
-    pub fn new(scientist: &'a Plugin, brief: Brief, exam: Exam, watcher: &'a dyn Watcher) -> Self {
+    pub fn new(rights: Rights, brief: Brief, exam: Exam, watcher: &'a dyn Watcher) -> Self {
         Self {
             meter: Meter::new(brief.limits, brief.observe.len()),
             episode: Episode::new(brief, exam.questions),
@@ -65,19 +70,29 @@ impl<'a> Desk<'a> {
             hidden: None,
             entries: Vec::new(),
             ledger: Ok(None),
-            scientist,
+            tab: Tab::default(),
+            rights,
             watcher,
         }
     }
 
+    pub fn brief(&self) -> &Brief {
+        self.episode.brief()
+    }
+
+    /// Whether the episode is over, or would be at the next call.
+    pub fn is_due(&self) -> bool {
+        self.episode.is_over() || self.interruption().is_some()
+    }
+
     /// Serves a scientist until it returns. Gives the ending for an episode that is still open.
-    pub fn seat(&mut self, scientist: Result<Instance>) -> Input {
+    pub fn seat(&mut self, plugin: &Plugin, scientist: Result<Instance>) -> Input {
         let seat = Seat(RefCell::new(self));
         match scientist.map(|mut scientist| scientist.call(Call::Investigate, &seat)) {
             // The scientist has been told nothing yet, so a failure to start is not its answer.
             Err(error) => Input::Fault(error.message),
             Ok(Ok(_)) => Input::Forfeit("the scientist stopped without a seal".into()),
-            Ok(Err(error)) => Input::Forfeit(self.scientist.blame(error).message),
+            Ok(Err(error)) => Input::Forfeit(plugin.blame(error).message),
         }
     }
 
@@ -103,6 +118,10 @@ impl<'a> Desk<'a> {
             }
             Call::TrueForm => self.grant_true_form()?.true_form().map(Reply::from),
             Call::SimulateTrueForm(batch) => self.simulate_true_form(&batch),
+            Call::Tools => Ok(tools(self.brief(), self.rights).into()),
+            Call::UseTool { name, arguments } => self.use_tool(&name, arguments).map(Reply::from),
+            Call::Chat(chat) => self.chat(chat),
+            Call::Record(note) => self.note(note),
             call => self.compute(call).or_else(|error| match error.kind {
                 ErrorKind::Closed => self.drive(Input::Forfeit(error.message)),
                 _ => Err(error),
@@ -129,7 +148,7 @@ impl<'a> Desk<'a> {
     fn interruption(&self) -> Option<Input> {
         match &self.ledger {
             Err(error) => Some(Input::Fault(error.message.clone())),
-            Ok(_) if self.watcher.cancelled() => Some(Input::Fault("the run was cancelled".into())),
+            Ok(_) if self.watcher.cancelled() => Some(Input::Fault(CANCELLED.into())),
             Ok(_) => self.meter.check().err().map(|spent| Input::Forfeit(spent.message)),
         }
     }
@@ -165,22 +184,68 @@ impl<'a> Desk<'a> {
     fn simulate_true_form(&mut self, batch: &Batch) -> Result<Reply> {
         self.grant_true_form()?;
         let runs = self.hidden.as_ref().ok_or_else(no_world)?.simulate(batch, &self.meter);
-        runs.map(Reply::from).or_else(|error| match error.kind {
-            ErrorKind::Invalid => Err(error),
-            ErrorKind::Closed => self.drive(Input::Forfeit(error.message)),
-            ErrorKind::Failed => self.drive(Input::Fault(error.message)),
+        self.judge(runs).map(Reply::from)
+    }
+
+    fn chat(&mut self, chat: Chat) -> Result<Reply> {
+        if !self.rights.chat {
+            return self.drive(unasked("chat"));
+        }
+        let answer = self.tab.chat(chat, &|| self.watcher.cancelled());
+        let answer = self.judge(answer)?;
+        self.set_aside(Entry::Chat(Box::new(answer.exchange)))?;
+        answer.completion.map(Reply::from)
+    }
+
+    /// What an agent's code prints.
+    pub fn python(&mut self, code: String, variables: &Value) -> Result<String> {
+        let watcher = self.watcher;
+        let keep_waiting =
+            || if watcher.cancelled() { Err(Error::failed(CANCELLED)) } else { Ok(()) };
+        let script = self.tab.python(code, variables, &keep_waiting);
+        let script = self.judge(script)?;
+        self.set_aside(Entry::Python(script.clone()))?;
+        Ok(script.output)
+    }
+
+    fn note(&mut self, note: Note) -> Result<Reply> {
+        let is_shallow = |value: &Value| !value.is_array() && !value.is_object();
+        let is_flat = is_shallow(&note.value)
+            || note.value.as_object().is_some_and(|fields| fields.values().all(is_shallow));
+        if !is_flat || note.label.len() + note.value.to_string().len() > MAX_NOTE_BYTES {
+            return Err(Error::invalid(format!(
+                "a note is a text, a number or an object of those, in at most {MAX_NOTE_BYTES} bytes"
+            )));
+        }
+        self.set_aside(Entry::Note(note))
+    }
+
+    fn set_aside(&mut self, entry: Entry) -> Result<Reply> {
+        let budget = self.tab.charge(&entry);
+        self.drive(Input::Aside(entry))?;
+        self.judge(budget).map(|()| Reply::Done)
+    }
+
+    /// Ends the episode if a service has failed, or the budget for it is spent.
+    fn judge<T>(&mut self, result: Result<T>) -> Result<T> {
+        self.meter.refund(std::mem::take(&mut self.tab.waited));
+        result.map_err(|error| {
+            let ending = match error.kind {
+                ErrorKind::Invalid => return error,
+                ErrorKind::Closed => Input::Forfeit(error.message),
+                ErrorKind::Failed => Input::Fault(error.message),
+            };
+            self.drive(ending).err().unwrap_or_else(Episode::over)
         })
     }
 
     fn grant_true_form(&mut self) -> Result<&Hidden<'a>> {
-        let unasked = "the scientist used `true_form`, which its manifest does not ask for";
-        let asked = self.scientist.package.manifest.capabilities.contains(&Capability::TrueForm);
-        self.drive(if asked { Input::ToldForm } else { Input::Forfeit(unasked.into()) })?;
+        self.drive(if self.rights.true_form { Input::ToldForm } else { unasked("true_form") })?;
         self.hidden.as_ref().ok_or_else(no_world)
     }
 
     /// Feeds the machine one input, and serves effects until it has a reply.
-    fn drive(&mut self, input: Input) -> Result<Reply> {
+    pub fn drive(&mut self, input: Input) -> Result<Reply> {
         let mut effects = VecDeque::from(self.episode.step(input));
         loop {
             let answer =
@@ -224,6 +289,12 @@ pub(crate) fn measurements(entries: &[Entry]) -> impl Iterator<Item = &Measureme
         Entry::Experiment(measurement) => Some(measurement),
         _ => None,
     })
+}
+
+fn unasked(capability: &str) -> Input {
+    Input::Forfeit(format!(
+        "the scientist used `{capability}`, which its manifest does not ask for"
+    ))
 }
 
 fn no_world() -> Error {

@@ -129,7 +129,7 @@ impl Host for Desk<'_> {
 
 impl Desk<'_> {
     fn play(&self, plan: &EpisodePlan) -> Result<(Score, String)> {
-        if !self.inquiry.problem.package.manifest.capabilities.contains(&Capability::Episodes) {
+        if !self.inquiry.problem.package.manifest.asks_for(Capability::Episodes) {
             return Err(Error::failed(
                 "it played an episode, but its manifest does not ask for `episodes`",
             ));

@@ -34,7 +34,7 @@ impl<'a> Observer<'a> {
     pub fn observe(&mut self, world: &World, trial: &Trial) -> Result<Readings> {
         let Setup { universe, sensor, card, .. } = self.setup;
         let repeats = self.repeats.entry(World::controls_of(trial)).or_default();
-        let seed = world.noise_seed(trial, *repeats);
+        let seed = world.noise_seed(trial, *repeats, self.setup.repeat);
         *repeats += 1;
 
         let truth = universe.run(&world.form, &world.constants, trial.clone())?;

@@ -1,11 +1,12 @@
 //! An episode that opens on recorded readings, with no experiments left.
 
 use sealab_episode::{Attempt, Entry, Exam, Grade, Identity};
-use sealab_registry::{Capability, Plugin};
+use sealab_registry::Plugin;
 use sealab_sdk::{Brief, Error, Limits, Measurement, Result, Seal};
 
 use crate::Watcher;
 use crate::desk::Desk;
+use crate::player::Rights;
 use crate::setup::identity;
 
 pub struct Recording {
@@ -34,15 +35,16 @@ pub fn consult(
     Recording { brief, measurements, exam }: Recording,
     watcher: &dyn Watcher,
 ) -> Result<Consultation> {
-    if scientist.package.manifest.capabilities.contains(&Capability::TrueForm) {
+    let rights = Rights::of(scientist);
+    if rights.true_form {
         let reason = "it must be told the true form of the law, and recorded readings have none";
         return Err(scientist.blame(Error::invalid(reason).hint("use `--scientist discoverer`")));
     }
     let instance = scientist.take();
     let brief = Brief { limits: Limits { experiments: 0, ..brief.limits }, ..brief };
-    let mut desk = Desk::new(scientist, brief, exam, watcher);
+    let mut desk = Desk::new(rights, brief, exam, watcher);
     measurements.into_iter().for_each(|measurement| desk.record(Entry::Experiment(measurement)));
-    let ending = desk.seat(instance);
+    let ending = desk.seat(scientist, instance);
     desk.end(ending);
 
     let (mut seal, mut grade, mut hint) = (None, None, None);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use sealab_episode::{Entry, Grade, Identity, Outcome};
+use sealab_episode::{Entry, Grade, Identity, Outcome, Usage};
 use sealab_sdk::{Blueprint, Form, Measurement, Values};
 use serde::Serialize;
 
@@ -15,6 +15,7 @@ pub struct Report {
     pub scientist: String,
     pub camera: Option<u8>,
     pub seed: u64,
+    pub repeat: u32,
     #[serde(flatten)]
     verdict: Verdict,
     /// Why the episode was forfeited or faulted.
@@ -30,6 +31,8 @@ pub struct Report {
     pub true_constants: Option<Values>,
     #[serde(skip)]
     pub true_form: Option<Form>,
+    /// Of language models, if any was called.
+    pub usage: Option<Usage>,
     pub plugins: Plugins,
     pub ledger: PathBuf,
     pub head: String,
@@ -71,6 +74,8 @@ impl Report {
             scientist: scientist.name.clone(),
             camera: opening.camera,
             seed,
+            repeat: opening.repeat,
+            usage: Usage::of(&entries),
             verdict: Verdict::Unscored { outcome: Outcome::Fault },
             reason: None,
             told_form: false,

@@ -8,6 +8,7 @@ use sealab_sdk::protocol::{Call, Reply};
 
 use crate::desk::Desk;
 use crate::hidden::Hidden;
+use crate::services::Tab;
 use crate::setup::dated_name;
 use crate::{Report, Setup, Watcher};
 
@@ -18,9 +19,10 @@ pub struct Session<'a> {
 
 /// Plays one episode with a fresh copy of the setup's scientist.
 pub fn play(setup: &Setup, seed: u64, watcher: &dyn Watcher) -> Result<Report> {
-    let scientist = setup.scientist.take();
+    let plugin = setup.scientist.plugin().expect("a guest's calls come through a `Session`");
+    let scientist = plugin.take();
     let mut session = Session::open(setup, seed, watcher)?;
-    let ending = session.desk.seat(scientist);
+    let ending = session.desk.seat(plugin, scientist);
     session.finish(ending)
 }
 
@@ -43,7 +45,12 @@ impl<'a> Session<'a> {
         let opening = setup.opening(world.commitment(&salt));
         // The name holds nothing from which the world could be found.
         let name = dated_name(&blueprint.name, &opening.commitment) + ".jsonl";
-        let mut desk = Desk::new(&setup.scientist, opening.brief.clone(), exam, watcher);
+        let tab = setup
+            .services
+            .as_ref()
+            .map(|services| Tab::open(services, &opening, world.stream("services")));
+        let mut desk = Desk::new(setup.scientist.rights(), opening.brief.clone(), exam, watcher);
+        desk.tab = tab.unwrap_or_default();
         desk.hidden = Some(Hidden::new(setup, world, salt));
         desk.ledger = Ok(Some(Writer::create(setup.out.join(name))?));
         desk.record(Entry::Open(Box::new(opening)));
@@ -56,6 +63,11 @@ impl<'a> Session<'a> {
     /// Serves one of a scientist's calls.
     pub fn call(&mut self, call: Call) -> Result<Reply> {
         self.desk.call(call)
+    }
+
+    /// Whether the episode is over, or its time has run out.
+    pub fn is_due(&self) -> bool {
+        self.desk.is_due()
     }
 
     /// Ends the episode in this way, unless it has ended already. An error is a ledger that

@@ -6,14 +6,17 @@ use sealab_camera::Level;
 use sealab_episode::{Identity, Opening};
 use sealab_registry::Plugin;
 use sealab_sdk::protocol::{Call, NoHost};
-use sealab_sdk::{Input, Limits, Result, SensorCard};
+use sealab_sdk::{Brief, Input, Limits, Result, SensorCard, Tool, Value};
 
-use crate::LoadedUniverse;
+use crate::tools::{show_brief, tools};
+use crate::{LoadedUniverse, Player, Services};
 
 pub struct Setup {
     pub universe: LoadedUniverse,
     pub sensor: Plugin,
-    pub scientist: Plugin,
+    pub scientist: Player,
+    /// Without them, a scientist's call of a model or of Python is a fault.
+    pub services: Option<Services>,
     /// The secret from which worlds are drawn.
     pub key: Vec<u8>,
     /// The folder for ledgers.
@@ -21,6 +24,8 @@ pub struct Setup {
     pub camera: Level,
     /// Gives every world this form.
     pub form: Option<String>,
+    /// Gives the same worlds other noise, and other replies from models.
+    pub repeat: u32,
     pub limits: Limits,
     pub(crate) card: SensorCard,
 }
@@ -29,7 +34,7 @@ impl Setup {
     pub fn new(
         universe: LoadedUniverse,
         sensor: Plugin,
-        scientist: Plugin,
+        scientist: impl Into<Player>,
         key: Vec<u8>,
         out: PathBuf,
     ) -> Result<Self> {
@@ -43,14 +48,30 @@ impl Setup {
         Ok(Self {
             universe,
             sensor,
-            scientist,
+            scientist: scientist.into(),
+            services: None,
             key,
             out,
             camera: Level::default(),
             form: None,
+            repeat: 0,
             limits: Limits::default(),
             card,
         })
+    }
+
+    /// The tools of every episode.
+    pub fn tools(&self) -> Vec<Tool> {
+        tools(&self.brief(), self.scientist.rights())
+    }
+
+    /// What `get_brief` gives in every episode.
+    pub fn shown_brief(&self) -> Value {
+        show_brief(&self.brief())
+    }
+
+    fn brief(&self) -> Brief {
+        self.universe.blueprint.brief(self.card.reports.clone(), self.limits)
     }
 
     pub(crate) fn opening(&self, commitment: String) -> Opening {
@@ -58,9 +79,10 @@ impl Setup {
             sealab: env!("CARGO_PKG_VERSION").into(),
             universe: identity(&self.universe.plugin),
             sensor: identity(&self.sensor),
-            scientist: identity(&self.scientist),
+            scientist: self.scientist.identity(),
             camera: (self.card.input != Input::Truth).then(|| self.camera.into()),
-            brief: self.universe.blueprint.brief(self.card.reports.clone(), self.limits),
+            repeat: self.repeat,
+            brief: self.brief(),
             commitment,
         }
     }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use sealab_sdk::{Brief, Measurement, Question, Seal, Seed};
+use sealab_sdk::{Brief, Measurement, Note, Question, Seal, Seed};
 use serde::{Deserialize, Serialize};
 
-use crate::{Grade, TestTruth, World};
+use crate::{Exchange, Grade, Script, TestTruth, World};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "payload", rename_all = "snake_case")]
@@ -18,6 +18,9 @@ pub enum Entry {
         attempt: Attempt,
         reason: String,
     },
+    Chat(Box<Exchange>),
+    Python(Script),
+    Note(Note),
     Questions(Vec<Question>),
     Seal(Seal),
     Forfeit {
@@ -42,6 +45,9 @@ pub struct Opening {
     pub scientist: Identity,
     /// The camera level, if the sensor reads frames or imitates one that does.
     pub camera: Option<u8>,
+    /// Which playing of this world it is. Each has its own noise, and its own replies from models.
+    #[serde(default)]
+    pub repeat: u32,
     pub brief: Brief,
     pub commitment: String,
 }
@@ -53,7 +59,7 @@ pub struct Identity {
     pub version: String,
     pub digest: String,
     pub options: BTreeMap<String, String>,
-    /// `builtin`, `file`, `native`, `wasm` or `process`.
+    /// `builtin`, `file`, `native`, `wasm` or `process`, or `remote` for an agent that calls in.
     pub transport: String,
     /// Whether it was kept from the host's files and memory. Otherwise it was trusted.
     pub confined: bool,
@@ -84,6 +90,9 @@ impl Entry {
             Self::TrueForm {} => "true_form",
             Self::Experiment(_) => "experiment",
             Self::Refusal { .. } => "refusal",
+            Self::Chat(_) => "chat",
+            Self::Python(_) => "python",
+            Self::Note(_) => "note",
             Self::Questions(_) => "questions",
             Self::Seal(_) => "seal",
             Self::Forfeit { .. } => "forfeit",

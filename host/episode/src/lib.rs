@@ -5,10 +5,12 @@ mod exam;
 mod grade;
 mod machine;
 mod seal;
+mod services;
 mod world;
 
 pub use entry::{Attempt, Entry, Identity, Opening, Reveal};
 pub use exam::{Exam, Fact, TestTruth};
 pub use grade::{Grade, Outcome};
 pub use machine::{Effect, Episode, Input};
+pub use services::{Exchange, Script, Tokens, Usage};
 pub use world::World;

@@ -40,6 +40,8 @@ pub enum Input {
     /// An attempt that was refused before it could be read.
     Malformed(Attempt, Error),
     ToldForm,
+    /// A `chat`, `python` or `note` entry, which changes nothing but the ledger.
+    Aside(Entry),
     /// The answer to [`Effect::Observe`].
     Observed(Readings),
     /// The answer to [`Effect::RunTests`].
@@ -155,6 +157,10 @@ impl Episode {
                 if !std::mem::replace(&mut self.told_form, true) {
                     self.record(Entry::TrueForm {});
                 }
+                self.reply(Ok(Reply::Done));
+            }
+            Input::Aside(entry) => {
+                self.record(entry);
                 self.reply(Ok(Reply::Done));
             }
             Input::Forfeit(reason) => self.forfeit(reason),

@@ -85,11 +85,13 @@ impl World {
     }
 
     /// The seed of a sensor's noise. It follows from the controls, not from the experiment's place
-    /// or length, and `repeat` counts earlier experiments with the same controls.
-    pub fn noise_seed(&self, trial: &Trial, repeat: usize) -> Seed {
+    /// or length. `earlier` counts this episode's experiments with the same controls.
+    pub fn noise_seed(&self, trial: &Trial, earlier: usize, repeat: u32) -> Seed {
         let label: Vec<u8> =
             Self::controls_of(trial).into_iter().flat_map(u64::to_le_bytes).collect();
-        self.stream("noise").derive(label).derive((repeat as u64).to_le_bytes())
+        self.stream("noise")
+            .derive(label)
+            .derive((u64::from(repeat) << 32 | earlier as u64).to_le_bytes())
     }
 
     /// The bits of a trial's controls, by which repeats are known.

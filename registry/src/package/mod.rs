@@ -175,7 +175,8 @@ pub(crate) fn digest_of_files(files: &FileSet) -> String {
     hex::encode(hasher.finalize())
 }
 
-pub(crate) fn read_text(path: &Path) -> Result<String> {
+/// Reads a small file that a person wrote.
+pub fn read_text(path: &Path) -> Result<String> {
     String::from_utf8(read_bytes(path, MAX_FILE_BYTES as u64)?).map_err(|cause| {
         Error::invalid(format!("{} is not UTF-8 text: {cause}", path.display()))
             .hint("save it as UTF-8")

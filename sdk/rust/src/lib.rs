@@ -13,6 +13,7 @@ mod random;
 mod scene;
 mod scientist;
 mod sensor;
+mod services;
 mod toml_text;
 #[doc(hidden)]
 pub mod transport;
@@ -42,5 +43,6 @@ pub use sensor::{
     Clip, Footage, Frame, Input, Plane, Prompt, Readings, Sensed, Sensor, SensorCard, Track, Truth,
     View,
 };
+pub use services::{Api, Chat, Completion, Event, Tool};
 pub use toml_text::{MAX_FILE_BYTES, read_toml};
 pub use universe::{Blueprint, Composition, Form, TestPlan, Universe, UniverseFile, is_plain_name};

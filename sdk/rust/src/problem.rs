@@ -16,7 +16,7 @@ pub trait Problem: Send {
 /// A problem's ledger, and its way to run episodes.
 pub struct Notebook<'a>(pub &'a dyn Host);
 
-/// A labelled entry in a problem's ledger.
+/// A labelled entry in a ledger.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Note {

@@ -250,8 +250,11 @@ fn doctor_says_what_is_there_and_how_to_get_the_rest() {
 #[test]
 fn the_guides_show_the_real_files() {
     let mut shown = 0;
-    for guide in fs::read_dir(repository().join("docs/guides")).unwrap() {
-        let text = fs::read_to_string(guide.unwrap().path()).unwrap();
+    let guides = fs::read_dir(repository().join("docs/guides")).unwrap();
+    for guide in
+        guides.map(|guide| guide.unwrap().path()).chain([repository().join("docs/agents.md")])
+    {
+        let text = fs::read_to_string(guide).unwrap();
         for (path, rest) in
             text.split("<!-- ").skip(1).filter_map(|block| block.split_once(" -->\n```"))
         {

@@ -1,12 +1,16 @@
 //! One module for each command.
 
 pub mod doctor;
+pub mod models;
 pub mod plugin;
 pub mod problem;
 pub mod run;
+pub mod serve;
 pub mod simulate;
+pub mod spend;
 pub mod tables;
 pub mod verify;
+mod worlds;
 
 use std::process::ExitCode;
 

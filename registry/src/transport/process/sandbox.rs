@@ -10,9 +10,10 @@ use tempfile::TempDir;
 
 use super::program::{Program, Runner};
 use super::supervisor::{Job, MAX_TASKS};
+use super::{find_python, relay};
 use crate::package::write_files;
 use crate::tool::{at, output_of};
-use crate::{Capability, Package};
+use crate::{Capability, Package, fresh_secret};
 
 const SCRATCH_BYTES: u64 = 512 << 20;
 const MAX_OPEN_FILES: u32 = 1024;
@@ -40,6 +41,7 @@ pub(in crate::transport) struct Recipe {
     environment: Vec<(&'static str, OsString)>,
     memory: u64,
     gpu: bool,
+    has_relay: bool,
     /// What to call the plugin, if what it prints is to be shown.
     echo_as: Option<String>,
     /// A copy of the plugin's files.
@@ -80,7 +82,8 @@ impl Recipe {
             words: Vec::new(),
             environment: Vec::new(),
             memory: manifest.memory(package.trusted)?,
-            gpu: manifest.capabilities.contains(&Capability::Gpu),
+            gpu: manifest.asks_for(Capability::Gpu),
+            has_relay: manifest.asks_for(Capability::Chat),
             echo_as: verbose.then(|| manifest.name.clone()),
             snapshot: TempDir::new().map_err(at(&std::env::temp_dir()))?,
         };
@@ -108,11 +111,22 @@ impl Recipe {
                 recipe.environment.push(("PYTHONPATH", sdk.into()));
             }
         }
+        if recipe.has_relay {
+            let python = recipe.show_interpreter(&find_python()?.executable);
+            let arguments = ["-I", "-S", "-c", relay::SCRIPT].map(OsString::from);
+            recipe.words.splice(..0, [python.into()].into_iter().chain(arguments));
+        }
         recipe.show_models(program)?;
         if recipe.gpu {
             recipe.show_gpu();
         }
         Ok(recipe)
+    }
+
+    /// Runs a Python plugin's file as a plain script, whose output is not buffered.
+    pub(super) fn without_the_sdk(mut self) -> Self {
+        self.words.splice(1..3, ["-u".into()]);
+        self
     }
 
     pub fn is_sandboxed(&self) -> bool {
@@ -146,8 +160,14 @@ impl Recipe {
             ("PYTHONHASHSEED", "0"),
             ("OMP_NUM_THREADS", "1"),
         ]);
+        let relay_token = self.has_relay.then(fresh_secret).transpose()?;
+        let relay_token = relay_token.map(|secret| format!("sealab-{}", hex::encode(secret.0)));
+        if let Some(token) = &relay_token {
+            command.envs([("OPENAI_API_KEY", token), ("ANTHROPIC_API_KEY", token)]);
+        }
         Ok(Job {
             command,
+            relay_token,
             sandboxed: self.is_sandboxed(),
             memory: self.memory,
             echo_as: self.echo_as.clone(),

@@ -1,10 +1,12 @@
 //! Watches a process plugin's memory, tasks and printing, and ends it.
 
-use std::fs;
-use std::io::{BufRead, BufReader, Read};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStderr, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
@@ -32,14 +34,21 @@ pub(super) struct Job {
     pub echo_as: Option<String>,
     /// The scratch folder of a process without a sandbox.
     pub scratch: Option<tempfile::TempDir>,
+    /// What a process that may call models shows to its relay.
+    pub relay_token: Option<String>,
 }
 
 /// Dropping it kills the process, and all that the process started.
 pub(super) struct Supervisor {
     orders: Sender<Order>,
-    thread: Option<JoinHandle<String>>,
+    thread: Option<JoinHandle<Death>>,
     /// The last of what the process printed.
     tail: Arc<Mutex<Vec<u8>>>,
+}
+
+struct Death {
+    cause: String,
+    is_clean: bool,
 }
 
 enum Order {
@@ -48,54 +57,72 @@ enum Order {
 }
 
 impl Supervisor {
-    pub fn start(job: Job) -> Result<(Self, ChildStdin, ChildStdout)> {
+    pub fn start(job: Job) -> Result<(Self, File, ChildStdout)> {
+        // Only a socket can carry the relay's port back.
+        let ends = match job.relay_token {
+            Some(_) => UnixStream::pair().map(|(theirs, ours)| [theirs.into(), ours.into()]),
+            None => io::pipe().map(|(theirs, ours)| [theirs.into(), ours.into()]),
+        };
+        let [theirs, input]: [OwnedFd; 2] =
+            ends.map_err(|cause| Error::failed(format!("it cannot be started: {cause}")))?;
         let ((orders, inbox), (started, pipes)) = (channel(), channel());
         let tail = Arc::<Mutex<Vec<u8>>>::default();
         let (alarm, printed) = (orders.clone(), tail.clone());
         // A sandbox dies with the thread that started it, so that thread is this one.
         let thread = thread::spawn(move || {
-            let Job { mut command, sandboxed, memory, echo_as, scratch: _scratch } = job;
+            let Job { mut command, sandboxed, memory, echo_as, scratch: _scratch, .. } = job;
             // In a group of its own it does not get the user's Ctrl-C, which is not its fault.
-            command
-                .process_group(0)
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .stderr(Stdio::piped());
+            command.process_group(0).stdin(theirs).stdout(Stdio::piped()).stderr(Stdio::piped());
             let mut child = match command.spawn() {
                 Ok(child) => child,
-                Err(cause) => return format!("it cannot be started: {cause}"),
+                Err(cause) => {
+                    return Death {
+                        cause: format!("it cannot be started: {cause}"),
+                        is_clean: false,
+                    };
+                }
             };
+            // It holds the process's end of the input, which must close when the process does.
+            drop(command);
             let errors = child.stderr.take().expect("it was piped");
             let listener =
                 thread::spawn(move || listen(errors, &printed, echo_as.as_deref(), &alarm));
-            let _ =
-                started.send(child.stdin.take().zip(child.stdout.take()).expect("they were piped"));
+            let _ = started.send(child.stdout.take().expect("it was piped"));
             let cause = watch(&mut child, sandboxed.then_some(memory), &inbox);
             let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
-            let _ = child.wait();
+            let is_clean = child.wait().is_ok_and(|status| status.success());
             wait_until(|| listener.is_finished());
-            cause
+            Death { cause, is_clean }
         });
         let mut supervisor = Self { orders, thread: Some(thread), tail };
-        let (input, output) = pipes.recv().map_err(|_| supervisor.cause_of_death())?;
-        Ok((supervisor, input, output))
+        let output = pipes.recv().map_err(|_| supervisor.cause_of_death())?;
+        Ok((supervisor, input.into(), output))
     }
 
     /// Why the process has stopped talking, with the last lines that it printed.
     pub fn cause_of_death(&mut self) -> Error {
-        let cause = self.end(Order::AwaitExit);
+        let death = self.end(Order::AwaitExit);
+        Error::failed(self.explain(death))
+    }
+
+    /// The same of a process that was meant to end, unless it ended well.
+    pub fn failure(&mut self) -> Option<String> {
+        Some(self.end(Order::AwaitExit))
+            .filter(|death| !death.is_clean)
+            .map(|death| self.explain(death))
+    }
+
+    fn explain(&self, Death { cause, .. }: Death) -> String {
         match self.tail.lock().map(|tail| last_lines(&tail)).unwrap_or_default() {
-            tail if tail.is_empty() => Error::failed(cause),
-            tail => Error::failed(format!("{cause}; it last printed:\n{tail}")),
+            tail if tail.is_empty() => cause,
+            tail => format!("{cause}; it last printed:\n{tail}"),
         }
     }
 
-    fn end(&mut self, order: Order) -> String {
+    fn end(&mut self, order: Order) -> Death {
         let _ = self.orders.send(order);
-        self.thread
-            .take()
-            .and_then(|thread| thread.join().ok())
-            .unwrap_or_else(|| "it has stopped".into())
+        let death = self.thread.take().and_then(|thread| thread.join().ok());
+        death.unwrap_or_else(|| Death { cause: "it has stopped".into(), is_clean: false })
     }
 }
 

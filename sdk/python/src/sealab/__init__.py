@@ -15,6 +15,7 @@ from .scientist import (
     Scientist,
     Seal,
     Theory,
+    Tool,
     TrueForm,
 )
 from .sensor import (
@@ -74,6 +75,7 @@ __all__ = [
     "Series",
     "Table",
     "Theory",
+    "Tool",
     "Track",
     "Trial",
     "TrueForm",

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -105,6 +105,16 @@ class TrueForm:
     """The universe's fixed design, which may be empty."""
 
 
+@dataclass(frozen=True)
+class Tool:
+    """One of the lab's tools, as a language model is told of it."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON schema of its arguments."""
+
+
 class Lab:
     """A scientist's only way to the world. After an `Invalid` error the episode goes on."""
 
@@ -143,6 +153,22 @@ class Lab:
     def seal(self, seal: Seal) -> None:
         """Ends the episode, unless the seal is refused as malformed."""
         self._host.call("seal", seal)
+
+    def tools(self) -> list[Tool]:
+        """The tools that every agent gets, by whatever way it comes in."""
+        return self._host.ask(list[Tool], "tools")
+
+    def use_tool(self, name: str, arguments: Mapping[str, Any] | str = "{}") -> dict[str, Any]:
+        """`arguments` may be JSON text, as a model writes them."""
+        return self._host.ask(dict[str, Any], "use_tool", {"name": name, "arguments": arguments})
+
+    def chat(self, request: Mapping[str, Any]) -> dict[str, Any]:
+        """Sends a Chat Completions request through the gate. Needs the `chat` capability."""
+        return dict(self._host.call("chat", {"request": request})["completion"]["response"])
+
+    def record(self, label: str, value: Mapping[str, str | float] | str | float) -> None:
+        """Puts something of your own into the ledger, such as the version of a prompt."""
+        self._host.call("record", {"label": label, "value": value})
 
     def true_form(self) -> TrueForm:
         """Needs the `true_form` capability, whose use the ledger records."""

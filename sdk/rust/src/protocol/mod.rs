@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::law::{Dataset, Fit, Loss, Unknown};
 use crate::{
-    Batch, Blueprint, Brief, Composition, EpisodePlan, Error, Experiment, Findings, Footage, Frame,
-    Measurement, Note, Question, Result, Runs, Score, Seal, Seed, Sensed, SensorCard, Theory,
-    TrueForm, View,
+    Batch, Blueprint, Brief, Chat, Completion, Composition, EpisodePlan, Error, Experiment,
+    Findings, Footage, Frame, Measurement, Note, Question, Result, Runs, Score, Seal, Seed, Sensed,
+    SensorCard, Theory, Tool, TrueForm, Value, View,
 };
 
 pub use envelope::{Encoding, INTERFACE_VERSION, MAX_ENVELOPE_BYTES, Message};
@@ -62,6 +62,12 @@ pub enum Call {
     Seal(Seal),
     TrueForm,
     SimulateTrueForm(Batch),
+    Tools,
+    UseTool {
+        name: String,
+        arguments: Value,
+    },
+    Chat(Chat),
     Predict(Note),
     Record(Note),
     Play(EpisodePlan),
@@ -117,6 +123,9 @@ replies! {
     Questions(Vec<Question>),
     Fit(Fit),
     TrueForm(TrueForm),
+    Tools(Vec<Tool>),
+    ToolResult(Value),
+    Completion(Completion),
     Score(Score),
     Findings(Findings),
 }

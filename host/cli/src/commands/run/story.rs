@@ -1,10 +1,12 @@
 //! One episode, told on one screen.
 
+use std::collections::BTreeSet;
+
 use sealab_driver::{Report, Verified};
 use sealab_episode::{Entry, Grade, Outcome};
 use sealab_sdk::{Blueprint, Column, Measurement, Result, Theory, Trial, Values};
 
-use super::table::verdict;
+use super::table::{usage, verdict};
 use crate::output::{BAD, BOLD, DIM, GOOD, indented, inert, rounded};
 
 pub fn tell(report: &Report, blueprint: &Blueprint, verified: &Result<Verified>) -> String {
@@ -62,6 +64,15 @@ pub fn tell(report: &Report, blueprint: &Blueprint, verified: &Result<Verified>)
         "Grade".into(),
         [verdict(report)].into_iter().chain(figures.unwrap_or_default()).collect(),
     );
+    let served: BTreeSet<String> = report
+        .entries
+        .iter()
+        .filter_map(|entry| match entry {
+            Entry::Chat(exchange) => exchange.served_model.as_ref().map(inert),
+            _ => None,
+        })
+        .collect();
+    section("Models".into(), served.into_iter().chain(report.usage.as_ref().map(usage)).collect());
     let check = match verified {
         Ok(verified) => format!("{GOOD}verified{GOOD:#}, {} entries", verified.entries),
         Err(error) => format!("{BAD}not verified{BAD:#}: {}", inert(&error.message)),

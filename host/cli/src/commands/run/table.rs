@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use sealab_driver::Report;
-use sealab_episode::Outcome;
+use sealab_episode::{Outcome, Usage};
 
 use crate::output::{BAD, BOLD, GOOD, count, inert, rounded};
 
@@ -16,6 +16,7 @@ pub struct Tally {
     passes: usize,
     strict: usize,
     coverage: f64,
+    usage: Usage,
 }
 
 pub fn row(report: &Report, with_heading: bool, is_composed: bool) -> String {
@@ -54,9 +55,22 @@ pub fn verdict(report: &Report) -> String {
     }
 }
 
+pub fn usage(Usage { calls, replayed, input_tokens, output_tokens, usd, .. }: &Usage) -> String {
+    let replayed = match replayed {
+        0 => String::new(),
+        all if all == calls => "; all replayed from the cache, for nothing".into(),
+        some => format!("; {some} replayed from the cache, for nothing"),
+    };
+    format!(
+        "{}, {input_tokens} tokens in and {output_tokens} out, ${usd:.4}{replayed}",
+        count(*calls, "call")
+    )
+}
+
 impl Tally {
     /// Returns whether this is the first report.
     pub fn add(&mut self, report: &Report) -> bool {
+        self.usage += report.usage.unwrap_or_default();
         self.faults += usize::from(report.grade().is_none());
         if let Some(grade) = report.grade() {
             self.errors.push(grade.error);
@@ -76,11 +90,15 @@ impl Tally {
         }
     }
 
-    pub fn summary(&mut self, out: &Path) -> String {
+    pub fn summary(&mut self, planned: u64, out: &Path) -> String {
         let scored = self.errors.len();
+        let unplayed = match planned - (scored + self.faults) as u64 {
+            0 => String::new(),
+            left => format!(", {left} not begun"),
+        };
         let mut text = format!(
-            "\n{BOLD}{}{BOLD:#}: {} graded, {} forfeit, {} fault\n",
-            count(scored + self.faults, "episode"),
+            "\n{BOLD}{}{BOLD:#}: {} graded, {} forfeit, {} fault{unplayed}\n",
+            count(planned as usize, "episode"),
             self.count(Outcome::Graded),
             self.forfeits,
             self.faults,
@@ -95,6 +113,9 @@ impl Tally {
                 rounded(median, 2),
                 self.coverage / scored as f64,
             );
+        }
+        if self.usage.calls > 0 {
+            text += &format!("models: {}\n", usage(&self.usage));
         }
         text + &format!("ledgers are in {}", inert(out.display()))
     }

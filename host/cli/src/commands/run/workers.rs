@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
-use sealab_driver::{Report, Setup, Watcher, play};
+use sealab_driver::{Report, Services, Setup, Watcher, play};
 use sealab_sdk::{Error, Result};
 
 use crate::progress::Progress;
@@ -26,7 +26,9 @@ pub fn play_all(
     let progress = Progress::start(planned)?;
     let queue = Mutex::new(Queue { next: *seeds.start(), waiting: BTreeMap::new(), deliver });
     let seeds = Mutex::new(seeds);
-    let next_seed = || seeds.lock().ok()?.next().filter(|_| !progress.cancelled());
+    let is_halted = || setup.services.as_ref().and_then(Services::halted).is_some();
+    // Every seed that is taken is played, as reports wait for those of earlier seeds.
+    let next_seed = || seeds.lock().ok().filter(|_| !progress.cancelled() && !is_halted())?.next();
     let work = || {
         while let Some(seed) = next_seed() {
             let report = play(setup, seed, &progress)?;

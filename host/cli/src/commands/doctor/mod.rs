@@ -1,9 +1,11 @@
 //! `sealab doctor`.
 
+mod live;
+
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use sealab_registry::{find_python, find_sandbox, output_of};
+use sealab_registry::{Home, find_python, find_sandbox, output_of};
 use sealab_sdk::{Error, Result};
 use serde::Serialize;
 
@@ -13,8 +15,12 @@ const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
 /// Report which optional tools are present, and how to get the rest.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  sealab doctor --json")]
-pub struct Arguments {}
+#[command(after_help = "Examples:\n  sealab doctor --json\n  sealab doctor --live spark")]
+pub struct Arguments {
+    /// Instead, check that this model can chat, call tools and follow a schema, for a few cents.
+    #[arg(long, value_name = "MODEL")]
+    live: Option<String>,
+}
 
 #[derive(Serialize)]
 struct Finding {
@@ -27,10 +33,13 @@ struct Finding {
 
 impl Arguments {
     /// Episodes run without any of them, so what is missing fails nothing.
-    pub fn execute(self, output: &Output) -> Result<ExitCode> {
+    pub fn execute(self, home: &Home, output: &Output) -> Result<ExitCode> {
+        if let Some(model) = &self.live {
+            return live::check(model, home, output);
+        }
         let tools = [
             ("ffmpeg", "video files", ffmpeg()),
-            ("sandbox", "running process plugins without trusting them", sandbox()),
+            ("sandbox", "agents' Python, and process plugins that you do not trust", sandbox()),
             ("python", "Python plugins", python()),
             ("wasm target", "building WebAssembly plugins", wasm_target()),
         ];

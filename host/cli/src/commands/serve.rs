@@ -1,0 +1,138 @@
+//! `sealab mcp` and `sealab serve`.
+
+use std::net::{IpAddr, Ipv4Addr};
+use std::ops::RangeInclusive;
+use std::process::ExitCode;
+
+use sealab_driver::{Player, Report};
+use sealab_registry::{Registry, find_python, find_sandbox};
+use sealab_sdk::{Error, Result, is_plain_name};
+use sealab_server::{Arena, Door, Terms};
+
+use super::run::table::verdict;
+use super::worlds::{Worlds, seed_range};
+use crate::output::{self, Output, inert, rounded};
+
+/// Let an agent play episodes over the Model Context Protocol.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  sealab mcp projectile --name my_agent\n  \
+    sealab mcp generated --sensor noisy_oracle --seeds 0..20 --http")]
+pub struct Mcp {
+    #[command(flatten)]
+    hosting: Hosting,
+    /// Listen for HTTP at /mcp, instead of using standard input and output.
+    #[arg(long)]
+    http: bool,
+}
+
+/// Serve episodes to RL trainers, as an OpenEnv environment and a NeMo Gym resource server.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  sealab serve generated --sensor noisy_oracle --port 7325")]
+pub struct Serve {
+    #[command(flatten)]
+    hosting: Hosting,
+}
+
+#[derive(clap::Args)]
+struct Hosting {
+    #[command(flatten)]
+    worlds: Worlds,
+    /// What to call the agent in ledgers.
+    #[arg(long, default_value = "agent")]
+    name: String,
+    /// Deal the worlds from A up to, but not including, B, once each [default: random ones].
+    #[arg(long, value_name = "A..B", value_parser = seed_range)]
+    seeds: Option<RangeInclusive<u64>>,
+    /// Add the lab's `fit` and `simulate` to the tools.
+    #[arg(long)]
+    assist: bool,
+    /// Leave `run_python` out of the tools.
+    #[arg(long)]
+    no_python: bool,
+    /// The time after which an open episode is forfeited.
+    #[arg(long, value_name = "SECONDS", default_value_t = 3600, value_parser = clap::value_parser!(u32).range(1..))]
+    time_limit: u32,
+    /// The most episodes that may be open at once.
+    #[arg(long, value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u16).range(1..))]
+    max_open: u16,
+    /// The address to listen on. Any but loopback needs a token in SEALAB_TOKEN.
+    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    host: Option<IpAddr>,
+    /// The port to listen on, or 0 for any that is free [default: 7325].
+    #[arg(long, value_name = "P")]
+    port: Option<u16>,
+}
+
+impl Mcp {
+    pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
+        let Self { hosting, http } = self;
+        if http || hosting.port.is_some() || hosting.host.is_some() {
+            let arena = hosting.arena(registry, Some(*output))?;
+            sealab_server::serve_mcp(arena, hosting.door("/mcp")?)?;
+        } else {
+            sealab_server::serve_mcp_on_stdio(hosting.arena(registry, None)?)?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Serve {
+    pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
+        let arena = self.hosting.arena(registry, Some(*output))?;
+        sealab_server::serve_trainers(arena, self.hosting.door("")?).map(|()| ExitCode::SUCCESS)
+    }
+}
+
+impl Hosting {
+    /// Without an `output` the agent has this process's streams, and no result is printed there.
+    fn arena(&self, registry: &Registry, output: Option<Output>) -> Result<&'static Arena> {
+        if !is_plain_name(&self.name) {
+            return Err(Error::invalid("`--name` must be 1 to 64 letters, digits, `_` or `-`"));
+        }
+        if !self.no_python {
+            find_sandbox().and_then(|_| find_python()).map_err(
+                |Error { message, hint, .. }| {
+                    Error::invalid(format!("agents' Python cannot run: {message}"))
+                        .hint(format!("{}; or add `--no-python`", hint.unwrap_or_default()))
+                },
+            )?;
+        }
+        let guest =
+            Player::Guest { name: self.name.clone(), python: !self.no_python, assist: self.assist };
+        let mut setup = self.worlds.setup(registry, || Ok(guest), 0.0)?;
+        setup.limits.time = self.time_limit.into();
+        // An MCP client may start this in a folder that nobody can write to.
+        std::fs::create_dir_all(&setup.out).map_err(|cause| {
+            Error::invalid(format!("cannot make {}: {cause}", setup.out.display()))
+                .hint("choose a folder with `--out`")
+        })?;
+        let report = Box::new(move |report: Result<&Report>| match (report, output) {
+            (Err(error), _) => output::error(&error),
+            // The ledger has it all, so the server goes on if nobody is reading.
+            (Ok(report), Some(output)) => drop(output.result(report, || line(report))),
+            (Ok(_), None) => {}
+        });
+        Ok(Arena::new(
+            setup,
+            Terms { seeds: self.seeds.clone(), max_open: self.max_open.into(), report },
+        ))
+    }
+
+    fn door(&self, path: &str) -> Result<Door> {
+        let token = std::env::var("SEALAB_TOKEN").ok().filter(|token| !token.is_empty());
+        let address = (self.host.unwrap_or(Ipv4Addr::LOCALHOST.into()), self.port.unwrap_or(7325));
+        let door = Door::open(address.into(), token.as_deref())?;
+        eprintln!("listening on http://{}{path}", door.address);
+        Ok(door)
+    }
+}
+
+fn line(report: &Report) -> String {
+    let error = report.grade().map(|grade| format!("error {}, ", rounded(grade.error, 2)));
+    format!("{}  {}{}", inert(report.ledger.display()), error.unwrap_or_default(), verdict(report))
+}
+
+fn address(text: &str) -> Result<IpAddr> {
+    let number = if text == "localhost" { "127.0.0.1" } else { text };
+    number.parse().map_err(|_| Error::invalid("expected an address, as in `0.0.0.0`"))
+}

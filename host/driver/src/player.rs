@@ -1,0 +1,73 @@
+//! Who sits at the desk, and what the host does for them.
+
+use sealab_episode::Identity;
+use sealab_registry::{Capability, Plugin};
+
+use crate::setup::identity;
+
+pub enum Player {
+    Plugin(Box<Plugin>),
+    /// An agent that runs elsewhere, and calls in with tools.
+    Guest {
+        name: String,
+        python: bool,
+        assist: bool,
+    },
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rights {
+    pub true_form: bool,
+    pub chat: bool,
+    pub python: bool,
+    /// The `fit` and `simulate` tools.
+    pub assist: bool,
+}
+
+impl Player {
+    pub fn plugin(&self) -> Option<&Plugin> {
+        if let Self::Plugin(plugin) = self { Some(plugin) } else { None }
+    }
+
+    pub(crate) fn rights(&self) -> Rights {
+        match *self {
+            Self::Plugin(ref plugin) => Rights::of(plugin),
+            Self::Guest { python, assist, .. } => Rights { python, assist, ..Rights::default() },
+        }
+    }
+
+    pub(crate) fn identity(&self) -> Identity {
+        match self {
+            Self::Plugin(plugin) => identity(plugin),
+            Self::Guest { name, python, assist } => Identity {
+                name: name.clone(),
+                version: String::new(),
+                digest: String::new(),
+                options: [("python", python), ("assist", assist)]
+                    .map(|(tool, given)| (tool.into(), given.to_string()))
+                    .into(),
+                transport: "remote".into(),
+                confined: false,
+                stand_in: false,
+            },
+        }
+    }
+}
+
+impl From<Plugin> for Player {
+    fn from(plugin: Plugin) -> Self {
+        Self::Plugin(Box::new(plugin))
+    }
+}
+
+impl Rights {
+    pub fn of(plugin: &Plugin) -> Self {
+        let asks_for = |capability| plugin.package.manifest.asks_for(capability);
+        Self {
+            true_form: asks_for(Capability::TrueForm),
+            chat: asks_for(Capability::Chat),
+            python: asks_for(Capability::Python),
+            assist: true,
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Buys one reply: reserves its worst case, sends it, and tries again where that can help.
+
+use std::time::{Duration, Instant};
+
+use sealab_episode::Tokens;
+use sealab_registry::fresh_secret;
+use sealab_sdk::{Completion, Error, Result};
+use serde::{Deserialize, Serialize};
+use tokio::time::sleep;
+
+use super::{Request, reply};
+use crate::book::Reservation;
+use crate::courier::{Mishap, Parcel, Trouble};
+use crate::{Gate, find_key};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+/// A provider that asks for a longer pause is out of quota.
+const LONGEST_PAUSE: Duration = Duration::from_secs(600);
+/// How often a call looks for room under the caps, while others hold it.
+const QUEUEING: Duration = Duration::from_millis(25);
+const RESUME: &str = "and run this again; what was bought is replayed for nothing";
+
+/// What the cache keeps of a call.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Receipt {
+    pub outcome: Outcome,
+    pub tokens: Tokens,
+    /// With the worst case of each attempt that did not report its cost.
+    pub usd: f64,
+    pub seconds: f64,
+    pub tries: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Outcome {
+    Answered(Completion),
+    Refused(String),
+}
+
+/// `has_answered` tells that the model is known to be there. An error is a fault.
+pub(crate) async fn buy(
+    gate: &Gate,
+    request: &Request,
+    worst: f64,
+    has_answered: bool,
+) -> Result<Receipt> {
+    let (model, began) = (&request.model, Instant::now());
+    let (name, provider) = (&model.provider, gate.catalogue.provider_of(model));
+    let key = provider.key.as_deref().map(|variable| required_key(name, variable)).transpose();
+    let key = key.map_err(|error| gate.halt(error))?;
+    let parcel = Parcel {
+        url: &format!("{}/{}", provider.url, request.api.route()),
+        headers: &request.headers(key.as_deref()),
+        body: &request.text,
+        key: key.as_deref(),
+    };
+    let (mut usd, mut tries) = (0.0, 0);
+    loop {
+        tries += 1;
+        let reservation = reserve(gate, request, worst).await.map_err(|error| gate.halt(error))?;
+        let attempt = gate
+            .courier
+            .send(&parcel)
+            .await
+            .and_then(|delivery| reply::complete(request.api, delivery, parcel.secret()));
+        let tokens = match &attempt {
+            Ok(completion) => reply::tokens(request.api, &completion.response),
+            Err(mishap) => (mishap.kind != Trouble::Cut).then(Tokens::default),
+        };
+        let cost = tokens.map_or(worst, |tokens| model.cost(&tokens));
+        usd += cost;
+        // Either way the reply is kept, as it has been paid for.
+        if let Some(Err(error)) = tokens.map(|tokens| reservation.settle(tokens, cost)) {
+            gate.halt(error);
+        } else if cost > worst {
+            gate.halt(
+                Error::failed(format!(
+                    "`{name}` billed more tokens than the request allowed, so no cap can hold"
+                ))
+                .hint("check its `limit_field` in models.toml"),
+            );
+        }
+
+        let outcome = match attempt {
+            Ok(completion) => Outcome::Answered(completion),
+            Err(Mishap { kind, complaint, .. })
+                if kind == Trouble::Refused || (kind == Trouble::NotFound && has_answered) =>
+            {
+                Outcome::Refused(complaint)
+            }
+            Err(mishap) => {
+                sleep(
+                    pause_after(&mishap, tries)
+                        .ok_or_else(|| give_up(gate, request, &mishap, tries))?,
+                )
+                .await;
+                continue;
+            }
+        };
+        let (tokens, seconds) = (tokens.unwrap_or_default(), began.elapsed().as_secs_f64());
+        return Ok(Receipt { outcome, tokens, usd, seconds, tries });
+    }
+}
+
+fn required_key(provider: &str, variable: &str) -> Result<String> {
+    find_key(variable)?.ok_or_else(|| {
+        Error::invalid(format!("there is no key for `{provider}`"))
+            .hint(format!("set {variable} in the environment, or in the file `.env` here"))
+    })
+}
+
+async fn reserve<'a>(gate: &'a Gate, request: &Request, worst: f64) -> Result<Reservation<'a>> {
+    let cap = gate.catalogue.provider_of(&request.model).cap;
+    loop {
+        gate.halted().cloned().map_or(Ok(()), Err)?;
+        match gate.book.reserve(&request.model, cap, worst)? {
+            Some(reservation) => return Ok(reservation),
+            None => sleep(QUEUEING).await,
+        }
+    }
+}
+
+/// `None` if there is no use in trying again.
+fn pause_after(mishap: &Mishap, tries: u32) -> Option<Duration> {
+    let most = match mishap.kind {
+        Trouble::Throttled => 9,
+        Trouble::Outage => 6,
+        Trouble::Cut | Trouble::Unreachable => 4,
+        Trouble::Quota | Trouble::Key | Trouble::NotFound | Trouble::Refused => 1,
+    };
+    // Episodes that were throttled together should not come back together.
+    let jitter = 1.0 + 0.25 * f64::from(fresh_secret().map_or(0, |bits| bits.0[0])) / 255.0;
+    let pause = mishap.retry_after.unwrap_or(FIRST_PAUSE * (1 << (tries - 1)));
+    (tries < most && pause <= LONGEST_PAUSE).then(|| pause.mul_f64(jitter))
+}
+
+/// Trouble that every other episode would meet too stops the run.
+fn give_up(gate: &Gate, request: &Request, mishap: &Mishap, tries: u32) -> Error {
+    let (name, id, complaint) = (&request.model.provider, &request.model.id, &mishap.complaint);
+    let provider = gate.catalogue.provider_of(&request.model);
+    gate.halt(match mishap.kind {
+        Trouble::Outage | Trouble::Cut => {
+            return Error::failed(format!("`{name}` failed {tries} times; the last: {complaint}"));
+        }
+        Trouble::Quota | Trouble::Throttled => {
+            Error::failed(format!("the quota at `{name}` is used up: {complaint}"))
+                .hint(format!("wait or add credit, {RESUME}"))
+        }
+        Trouble::Unreachable => {
+            Error::failed(format!("cannot reach `{name}` at {}: {complaint}", provider.url))
+                .hint(format!("check that address, {RESUME}"))
+        }
+        Trouble::Key => Error::failed(format!("`{name}` refused the key: {complaint}")).hint(
+            format!("check {}", provider.key.as_deref().unwrap_or("its `key` in models.toml")),
+        ),
+        Trouble::NotFound | Trouble::Refused => Error::failed(format!(
+            "`{name}` does not serve `{id}`: {complaint}"
+        ))
+        .hint("check the model's id, the provider's `url`, and that your account has that model"),
+    })
+}
