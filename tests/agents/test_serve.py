@@ -39,7 +39,9 @@ class Trainer:
 
 def test_the_client_is_paid_once_and_a_seed_is_a_world(shell):
     client, readings = Client(shell.serve(SERVER)), []
-    assert [tool.name for tool in client.tools()][-1] == "seal"
+    # Inspect AI refuses an argument that has no description.
+    fields = [field for tool in client.tools() for field in tool.parameters["properties"].values()]
+    assert fields and all(field["description"] for field in fields)
     with pytest.raises(Invalid, match="reset"):
         client.step("get_questions")
     for seed in (3, 4, 3):

@@ -8,9 +8,7 @@ use sealab_episode::{Attempt, Effect, Entry, Episode, Exam, Input, TestTruth};
 use sealab_ledger::Writer;
 use sealab_registry::{Instance, Plugin};
 use sealab_sdk::protocol::{Call, Host, Reply};
-use sealab_sdk::{
-    Batch, Brief, Chat, Error, ErrorKind, Measurement, Note, Result, Trial, Value, law,
-};
+use sealab_sdk::{Batch, Brief, Error, ErrorKind, Measurement, Result, Trial, law};
 
 use crate::compute::Meter;
 use crate::hidden::Hidden;
@@ -18,9 +16,7 @@ use crate::player::Rights;
 use crate::services::Tab;
 use crate::tools::tools;
 
-/// The longest note that a scientist may record, in bytes.
-const MAX_NOTE_BYTES: usize = 20_000;
-const CANCELLED: &str = "the run was cancelled";
+pub(crate) const CANCELLED: &str = "the run was cancelled";
 
 /// Follows an episode, and can stop it.
 pub trait Watcher: Sync {
@@ -37,7 +33,7 @@ impl Watcher for () {}
 pub(crate) struct Desk<'a> {
     pub rights: Rights,
     pub tab: Tab<'a>,
-    watcher: &'a dyn Watcher,
+    pub watcher: &'a dyn Watcher,
     episode: Episode,
     truth: Vec<TestTruth>,
     meter: Meter,
@@ -187,47 +183,8 @@ impl<'a> Desk<'a> {
         self.judge(runs).map(Reply::from)
     }
 
-    fn chat(&mut self, chat: Chat) -> Result<Reply> {
-        if !self.rights.chat {
-            return self.drive(unasked("chat"));
-        }
-        let answer = self.tab.chat(chat, &|| self.watcher.cancelled());
-        let answer = self.judge(answer)?;
-        self.set_aside(Entry::Chat(Box::new(answer.exchange)))?;
-        answer.completion.map(Reply::from)
-    }
-
-    /// What an agent's code prints.
-    pub fn python(&mut self, code: String, variables: &Value) -> Result<String> {
-        let watcher = self.watcher;
-        let keep_waiting =
-            || if watcher.cancelled() { Err(Error::failed(CANCELLED)) } else { Ok(()) };
-        let script = self.tab.python(code, variables, &keep_waiting);
-        let script = self.judge(script)?;
-        self.set_aside(Entry::Python(script.clone()))?;
-        Ok(script.output)
-    }
-
-    fn note(&mut self, note: Note) -> Result<Reply> {
-        let is_shallow = |value: &Value| !value.is_array() && !value.is_object();
-        let is_flat = is_shallow(&note.value)
-            || note.value.as_object().is_some_and(|fields| fields.values().all(is_shallow));
-        if !is_flat || note.label.len() + note.value.to_string().len() > MAX_NOTE_BYTES {
-            return Err(Error::invalid(format!(
-                "a note is a text, a number or an object of those, in at most {MAX_NOTE_BYTES} bytes"
-            )));
-        }
-        self.set_aside(Entry::Note(note))
-    }
-
-    fn set_aside(&mut self, entry: Entry) -> Result<Reply> {
-        let budget = self.tab.charge(&entry);
-        self.drive(Input::Aside(entry))?;
-        self.judge(budget).map(|()| Reply::Done)
-    }
-
     /// Ends the episode if a service has failed, or the budget for it is spent.
-    fn judge<T>(&mut self, result: Result<T>) -> Result<T> {
+    pub fn judge<T>(&mut self, result: Result<T>) -> Result<T> {
         self.meter.refund(std::mem::take(&mut self.tab.waited));
         result.map_err(|error| {
             let ending = match error.kind {
@@ -291,7 +248,7 @@ pub(crate) fn measurements(entries: &[Entry]) -> impl Iterator<Item = &Measureme
     })
 }
 
-fn unasked(capability: &str) -> Input {
+pub(crate) fn unasked(capability: &str) -> Input {
     Input::Forfeit(format!(
         "the scientist used `{capability}`, which its manifest does not ask for"
     ))

@@ -1,5 +1,6 @@
 //! The services that cost money or run code, as all the episodes of a run share them.
 
+mod calls;
 mod cores;
 mod tab;
 

@@ -65,7 +65,7 @@ pub(crate) fn tools(brief: &Brief, rights: Rights) -> Vec<Tool> {
                 no_fields(),
             ),
         ),
-        (rights.python, tool("run_python", &python, object([("code", text(""))], &["code"]))),
+        (rights.python, tool("run_python", &python, object([("code", text("A whole program."))], &["code"]))),
         (
             rights.assist,
             tool(
@@ -112,7 +112,7 @@ fn trial_fields(
                 schema(format!("From {} to {} {}", control.min, control.max, control.unit).trim()),
             )
         });
-        whole_object(controls)
+        described(whole_object(controls), "How each control is set.")
     };
     match brief.is_static {
         true => ("settings", vec![("settings", each(numbers))]),
