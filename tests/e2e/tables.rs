@@ -334,3 +334,48 @@ fn discover_finds_a_formula_where_there_is_no_time() {
     let refusal = shell.run("discover capital.csv");
     assert!(refusal.code == 2 && refusal.stderr.contains("`--time none`"), "{}", refusal.stderr);
 }
+
+#[test]
+fn a_bounce_between_readings_biases_no_constant() {
+    let shell = Shell::new();
+    let height = |mut time: f64| {
+        let mut speed = (2.0f64 * 9.81).sqrt();
+        time += speed / 9.81;
+        while time > 2.0 * speed / 9.81 {
+            (time, speed) = (time - 2.0 * speed / 9.81, 0.8 * speed);
+        }
+        speed * time - 0.5 * 9.81 * time * time
+    };
+    shell.write("ball.csv", table("t,y", 150, |row| [row / 60.0, height(row / 60.0)]));
+    let found = fit(&shell, "ball.csv", "y'' = -g; when y < 0: y = 0, y' = -e * y'");
+    assert_near(&found["constants"]["g"]["value"], 9.81, 2e-4);
+    assert_near(&found["constants"]["e"]["value"], 0.8, 2e-4);
+}
+
+#[test]
+fn a_probes_dropouts_do_not_bend_the_law_and_are_pointed_out() {
+    let shell = Shell::new();
+    let cooling = |row: f64| (10.0 * (21.0 + 64.0 * (-0.1 * row).exp())).round() / 10.0;
+    shell.write("clean.csv", table("t,u", 40, |row| [row, cooling(row)]));
+    shell.write(
+        "probe.csv",
+        table("t,u", 40, |row| [row, if row % 12.0 == 7.0 { -127.0 } else { cooling(row) }]),
+    );
+    let law = shell.json("discover probe.csv").remove(0)["law"].as_str().unwrap().to_owned();
+    assert_near(&fit(&shell, "clean.csv", &law)["observed"]["u"]["r2"], 1.0, 1e-4);
+    let robust = fit(&shell, "probe.csv --robust", "u' = -k * (u - room)");
+    assert_eq!(robust["observed"]["u"]["outliers"], 3);
+}
+
+#[test]
+fn a_time_that_may_be_no_clock_is_not_guessed_at() {
+    let shell = Shell::new();
+    let period = |row: f64| [0.2 + 0.1 * row, 2.0 * (0.2 + 0.1 * row).sqrt()];
+    shell.write("period.csv", table("L (m),T (s)", 12, period));
+    let refusal = shell.run("discover period.csv");
+    assert!(refusal.code == 2 && refusal.stderr.contains("`--time none`"), "{}", refusal.stderr);
+    assert!(shell.run("discover period.csv --time none").stdout.contains("sqrt(L)"));
+
+    shell.write("typo.csv", table("t,x", 30, |row| [if row == 17.0 { 1.7 } else { row }, row]));
+    assert!(try_fit(&shell, "typo.csv", "x' = k").stderr.contains("line 19: time goes back"));
+}

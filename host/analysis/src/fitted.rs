@@ -8,10 +8,13 @@ use serde::Serialize;
 
 use crate::binding::{Binding, Selection, Variable};
 use crate::fit::initial;
-use crate::runs::Run;
+use crate::runs::{Run, SMALL_MISFIT};
 use crate::search::Unknowns;
-use crate::smooth::variation;
+use crate::smooth::{median, variation};
 use crate::trace::Trace;
+
+/// An outlier misses by this many times the median miss.
+const OUTLIER: f64 = 10.0;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Fitted {
@@ -47,6 +50,8 @@ pub struct Agreement {
     pub rms: f64,
     /// The share of the variance that the law explains, if the column varies.
     pub r2: Option<f64>,
+    /// Readings that miss by far more than the rest, if they make most of `rms`.
+    pub outliers: usize,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -143,8 +148,14 @@ impl Agreement {
             )));
         }
         let total = variation(pairs.clone().map(|(read, _)| *read));
-        let rms = (squares / pairs.count() as f64).sqrt();
-        Ok(Self { rms, r2: (total > 0.0).then(|| 1.0 - squares / total) })
+        let rms = (squares / pairs.clone().count() as f64).sqrt();
+        let misses = pairs.map(|(read, law)| (read - law).abs());
+        let usual = median(misses.clone().collect()).unwrap_or(0.0);
+        let wild = misses.filter(|miss| *miss > OUTLIER * usual);
+        let matter = squares > SMALL_MISFIT * total
+            && wild.clone().map(|miss| miss * miss).sum::<f64>() > 0.5 * squares;
+        let outliers = if matter { wild.count() } else { 0 };
+        Ok(Self { rms, r2: (total > 0.0).then(|| 1.0 - squares / total), outliers })
     }
 }
 

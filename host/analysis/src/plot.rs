@@ -68,20 +68,21 @@ fn column(area: &Area<'_>, traces: &[&Trace]) -> Drawn {
     let radius = if readings().count() > 500 { 2 } else { 4 };
 
     let panel = |area, heights: &Range<f64>, titles: [&str; 2], ticks| {
+        let shrunk = |range: &Range<f64>| range.start / unit(range)..range.end / unit(range);
         let mut chart = ChartBuilder::on(area)
             .margin(12)
-            .margin_right(40)
+            .margin_right(60)
             .x_label_area_size(if titles[0].is_empty() { 28 } else { 60 })
             .y_label_area_size(120)
-            .build_cartesian_2d(across.clone(), heights.clone())?;
+            .build_cartesian_2d(shrunk(&across), shrunk(heights))?;
         chart
             .configure_mesh()
             .max_light_lines(0)
             .bold_line_style(GRID)
             .label_style(FONT)
             .y_labels(ticks)
-            .x_label_formatter(&|value| tick(*value, &across))
-            .y_label_formatter(&|value| tick(*value, heights))
+            .x_label_formatter(&|value| tick(value * unit(&across), &across))
+            .y_label_formatter(&|value| tick(value * unit(heights), heights))
             .x_desc(printable(titles[0]))
             .y_desc(printable(titles[1]))
             .draw()
@@ -89,16 +90,25 @@ fn column(area: &Area<'_>, traces: &[&Trace]) -> Drawn {
     };
     let mut above = panel(&upper, &heights, ["", &traces[0].y_title], 8)?;
     let mut below = panel(&lower, &misses, [&traces[0].x_title, "residual"], 5)?;
-    below.draw_series([PathElement::new([(across.start, 0.0), (across.end, 0.0)], BLACK)])?;
+    let placed = |&(x, y): &(f64, f64), heights| (x / unit(&across), y / unit(heights));
+    let axis = [across.start, across.end].map(|x| placed(&(x, 0.0), &misses));
+    below.draw_series([PathElement::new(axis, BLACK)])?;
     for (trace, colour) in traces.iter().zip(COLOURS.iter().cycle()) {
-        let dot = |point: &(f64, f64)| Circle::new(*point, radius, colour.mix(0.7).filled());
-        above.draw_series(trace.readings.iter().map(dot))?;
-        below.draw_series(trace.residuals.iter().map(dot))?;
+        let dot = |place| Circle::new(place, radius, colour.mix(0.7).filled());
+        above.draw_series(trace.readings.iter().map(|point| dot(placed(point, &heights))))?;
+        below.draw_series(trace.residuals.iter().map(|point| dot(placed(point, &misses))))?;
         let visible =
             trace.curves.iter().flat_map(|curve| curve.split(|(_, y)| !heights.contains(y)));
-        above.draw_series(visible.map(|part| PathElement::new(part, BLACK.mix(0.8))))?;
+        let path =
+            |part: &[(f64, f64)]| Vec::from_iter(part.iter().map(|point| placed(point, &heights)));
+        above.draw_series(visible.map(|part| PathElement::new(path(part), BLACK.mix(0.8))))?;
     }
     Ok(())
+}
+
+/// What an axis is drawn in, as the library cannot place ticks on a tiny range.
+fn unit(range: &Range<f64>) -> f64 {
+    10f64.powf((range.end - range.start).log10().floor())
 }
 
 fn padded(values: impl Iterator<Item = f64>, share: f64) -> Range<f64> {
@@ -117,7 +127,8 @@ fn tick(value: f64, range: &Range<f64>) -> String {
     let digits = (value.abs().log10().floor() - unit).clamp(0.0, 15.0) as usize;
     let value: f64 = format!("{value:.digits$e}").parse().unwrap_or(value);
     let (plain, short) = (value.to_string(), format!("{value:e}"));
-    if plain.len() > short.len() + 2 { short } else { plain }
+    // The step between ticks decides, so that all on one axis are written alike.
+    if (-6.0..4.0).contains(&unit) { plain } else { short }
 }
 
 /// XML has no way to hold control characters. The backend escapes the rest.

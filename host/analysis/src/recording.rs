@@ -7,12 +7,14 @@ use sealab_sdk::{Brief, Control, Error, Limits, Measurement, Readings, Result, T
 use sealab_table::{Field, Table};
 
 use crate::binding::{Selection, Variable};
-use crate::runs::{Run, tick_rate};
+use crate::runs::{Run, USUAL_TICKS, tick_rate};
 use crate::trace::extent;
 
 /// Columns that are about the readings, and are not readings themselves.
-const BOOKKEEPING: [&str; 6] = ["frame", "frames", "index", "id", "row", "confidence"];
-const DERIVATIVES: [&str; 4] = ["velocity", "acceleration", "geschwindigkeit", "beschleunigung"];
+const BOOKKEEPING: [&str; 9] =
+    ["frame", "frames", "index", "id", "row", "trial", "confidence", "error", "uncertainty"];
+const DERIVATIVES: [&str; 6] =
+    ["v", "a", "velocity", "acceleration", "geschwindigkeit", "beschleunigung"];
 const MIN_ROWS: usize = 5;
 
 /// The columns that a scientist is shown. The first table decides, and the rest must have them.
@@ -36,6 +38,8 @@ pub(crate) fn select<'a>(tables: &'a [Table], observe: &[String]) -> Result<Vec<
     };
     let quantities: Vec<String> =
         first.fields.iter().filter(is_quantity).map(|field| field.name.clone()).collect();
+    time.zip(quantities.first())
+        .map_or(Ok(()), |(time, name)| check_timed(first, time, first.field(name)?))?;
     let observed = match (observe, time) {
         ([], Some(_)) => quantities.clone(),
         ([], None) => Vec::from_iter(response(&quantities).cloned()),
@@ -51,7 +55,7 @@ pub(crate) fn select<'a>(tables: &'a [Table], observe: &[String]) -> Result<Vec<
         || observed.iter().enumerate().any(repeats)
     {
         return Err(Error::invalid("a law needs a column to give, and another that it depends on")
-            .hint("`--observe` names each column to give once, and leaves out the time")
+            .hint("`--observe` names each column to give once; to give the time, add `--time none`")
             .within(&first.label));
     }
 
@@ -105,7 +109,7 @@ pub(crate) fn record(columns: &Selection<'_>, runs: Vec<Run>, seconds: f64) -> R
         bodies: BTreeMap::new(),
         is_static: columns.time.is_none(),
         substeps: 8,
-        tick_rate: tick_rate(&runs),
+        tick_rate: tick_rate(&runs, USUAL_TICKS),
         sensor: "the columns of a table, with errors of unknown size".into(),
         limits: Limits {
             experiments: 0,
@@ -134,6 +138,28 @@ fn response(quantities: &[String]) -> Option<&String> {
     let others = || quantities.iter().filter(|name| *name != "y");
     let y = quantities.iter().find(|name| *name == "y");
     y.filter(|_| others().all(|name| name.starts_with('x'))).or(quantities.last())
+}
+
+/// Uneven times after a column that only rises may be what was measured, as a period or a fall's is.
+fn check_timed(table: &Table, time: &Field, other: &Field) -> Result<()> {
+    let place = |wanted: &Field| table.fields.iter().position(|field| field.name == wanted.name);
+    if table.time_was_chosen
+        || place(time) < place(other)
+        || !other.numbers()?.present().is_sorted()
+    {
+        return Ok(());
+    }
+    let times = Vec::from_iter(time.numbers()?.present());
+    let [shortest, longest] = extent(times.array_windows().map(|[a, b]| b - a));
+    match longest > 1.1 * shortest {
+        false => Ok(()),
+        true => Err(Error::invalid(format!(
+            "`{}` may be the time, or what was measured at each `{}`",
+            time.name, other.name
+        ))
+        .hint(format!("say which with `--time {}` or `--time none`", time.name))
+        .within(&table.label)),
+    }
 }
 
 /// `T` is as often a temperature or a period as it is the time.

@@ -7,6 +7,9 @@ use sealab_sdk::{Error, Result, Series, Trial, Values};
 
 use crate::binding::{Selection, Variable};
 
+/// Ticks between readings: as in a universe, and so many that an event is never late enough to matter.
+pub(crate) const USUAL_TICKS: f64 = 8.0;
+pub(crate) const FINE_TICKS: f64 = 512.0;
 /// A gap in time is this many times as long as every interval near it.
 const GAP: f64 = 4.5;
 const NEAR: usize = 3;
@@ -124,15 +127,18 @@ impl Selection<'_> {
             );
         }
         let rising: Vec<&[usize]> = rows.chunk_by(|&a, &b| times[a] <= times[b]).collect();
-        // Two rows out of order also make time go back, but not to where it began.
+        // Two rows out of order also make time go back, but not to where it began. One mistyped
+        // time may go that far, but the next row is then back where it was.
         let restarts = |[a, b]: &[&[usize]; 2]| {
-            a.len().min(b.len()) >= MIN_ROWS && times[b[0]] < times[a[a.len() / 2]]
+            a.len().min(b.len()) >= MIN_ROWS
+                && times[b[0]] < times[a[a.len() / 2]]
+                && times[b[1]] < times[a[a.len() - 1]]
         };
         if let Some([before, after]) = rising.array_windows().find(|pair| !restarts(pair)) {
             let (from, to) = (times[before[before.len() - 1]], times[after[0]]);
             return Err(self
                 .error(after[0], format!("time goes back, from {from} to {to}"))
-                .hint("sort the rows by time, or choose another column with `--time`"));
+                .hint("mend that time, sort the rows, or choose another column with `--time`"));
         }
         let parts = |rows| if split { between_gaps(rows, times) } else { vec![rows] };
         Ok(rising.into_iter().flat_map(parts).map(<[usize]>::to_vec).collect())
@@ -157,14 +163,14 @@ impl Run {
     }
 }
 
-/// Eight ticks to the usual interval between readings, as in a universe, within what a run allows.
-pub(crate) fn tick_rate(runs: &[Run]) -> Option<f64> {
+/// So many ticks to the usual interval between readings, within what a run allows.
+pub(crate) fn tick_rate(runs: &[Run], ticks: f64) -> Option<f64> {
     const TICKS: [f64; 2] = [480.0, 900_000.0];
     let longest = runs.iter().max_by(|a, b| a.duration().total_cmp(&b.duration()))?;
     let intervals = longest.times().array_windows().map(|[a, b]| b - a);
     let usual = crate::smooth::median(intervals.filter(|interval| *interval > 0.0).collect())?;
     let [fewest, most] = TICKS.map(|ticks| ticks / longest.duration());
-    Some((8.0 / usual).max(fewest).min(most))
+    Some((ticks / usual).max(fewest).min(most))
 }
 
 fn select<'a>(variables: impl IntoIterator<Item = &'a Variable<'a>>, rows: &[usize]) -> Series {

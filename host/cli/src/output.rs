@@ -71,7 +71,11 @@ pub fn indented(line: &str) -> String {
         .subsequent_indent("      ")
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .break_words(false);
-    textwrap::fill(line, layout)
+    // A line breaks between terms, and not within one.
+    let glued = ["=", "*", "/"].iter().fold(line.to_owned(), |line, sign| {
+        line.replace(&format!(" {sign} "), &format!("\u{a0}{sign}\u{a0}"))
+    });
+    textwrap::fill(&glued, layout).replace('\u{a0}', " ")
 }
 
 /// A number to about `digits` significant digits.

@@ -23,7 +23,8 @@ pub(crate) fn name_of(title: &str) -> String {
 /// Whether the title says that the column is time.
 pub(crate) fn is_time(title: &str) -> bool {
     let (name, unit) = without_unit(title);
-    let name = name.to_lowercase();
+    // Logger Pro puts the name of the run first, as in `Latest: Time`.
+    let name = name.rsplit(": ").next().unwrap_or_default().to_lowercase();
     let mut words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let first = words.next().unwrap_or_default();
     let unit = words.next().or(unit).map(|unit| unit.trim_start_matches("in "));

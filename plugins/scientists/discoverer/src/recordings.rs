@@ -3,7 +3,7 @@
 use sealab_sdk::law::Dataset;
 use sealab_sdk::{Column, Series, Trial, Values};
 
-use crate::signal::unevenness;
+use crate::signal::{blank_spikes, unevenness};
 use crate::summary::{deviation, median, quantile};
 
 /// Controls of our own: which segment a trial is, and the time at which it began.
@@ -55,7 +55,8 @@ pub fn segments(recordings: &[Dataset], parts: usize) -> Vec<Dataset> {
     }
     for (index, segment) in segments.iter_mut().enumerate() {
         if let Trial::Timed { controls, times } = &mut segment.trial {
-            for (name, column) in &segment.values {
+            for (name, column) in &mut segment.values {
+                blank_spikes(column);
                 let confidence = unevenness(column)
                     .map(|scales| scales.iter().map(|scale| 1.0 / (1.0 + scale)).collect());
                 if let Some(confidence) = confidence {

@@ -94,7 +94,7 @@ fn experiment(measurement: &Measurement) -> String {
         .count();
     match &measurement.trial {
         Trial::Timed { controls, .. } => {
-            format!("{:44} seen in {read} of {rows} frames", assignments(controls, 4))
+            format!("{:43}  seen in {read} of {rows} frames", assignments(controls, 4))
         }
         Trial::Static { settings } => {
             let range = |(name, column): (&String, &Column)| {
@@ -102,7 +102,7 @@ fn experiment(measurement: &Measurement) -> String {
                 format!("{name} {} to {}", rounded(low, 3), rounded(low + column.span(), 3))
             };
             format!(
-                "{:44} read {read} of {rows} settings",
+                "{:43}  read {read} of {rows} settings",
                 settings.iter().map(range).collect::<Vec<_>>().join(", ")
             )
         }

@@ -76,9 +76,15 @@ pub fn values(values: &BTreeMap<String, Value>) -> Vec<String> {
 
 pub fn agreement(fitted: &Fitted) -> Vec<String> {
     let width = widest(fitted.observed.keys());
-    let line = |(name, Agreement { rms, r2 }): (&String, &Agreement)| {
+    let line = |(name, Agreement { rms, r2, outliers }): (&String, &Agreement)| {
         let r2 = r2.map(|r2| format!("R² {r2:.5}")).unwrap_or_default();
-        format!("{name:width$}  rms residual {:8}  {r2}", rounded(*rms, 3))
+        let cause =
+            (*outliers > 0).then(|| format!("  mostly from {}", count(*outliers, "outlier")));
+        format!(
+            "{name:width$}  rms residual {:8}  {r2}{}",
+            rounded(*rms, 3),
+            cause.unwrap_or_default()
+        )
     };
     fitted.observed.iter().map(line).collect()
 }

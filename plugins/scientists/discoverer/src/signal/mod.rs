@@ -2,12 +2,14 @@
 
 mod agreement;
 mod path;
+mod spikes;
 mod spline;
 mod track;
 mod unevenness;
 
 pub use agreement::{Run, log_squares};
 pub use path::{Path, joined};
+pub use spikes::blank_spikes;
 pub use spline::Curve;
 pub use track::{Track, Tracks};
 pub use unevenness::unevenness;
