@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use sealab_camera::Level;
 use sealab_episode::{Identity, Opening};
-use sealab_registry::Plugin;
+use sealab_registry::{Plugin, Transport};
 use sealab_sdk::protocol::{Call, NoHost};
 use sealab_sdk::{Brief, Input, Limits, Result, SensorCard, Tool, Value};
 
@@ -68,6 +68,14 @@ impl Setup {
     /// What `get_brief` gives in every episode.
     pub fn shown_brief(&self) -> Value {
         show_brief(&self.brief())
+    }
+
+    /// Whether an experiment needs no film, and no code but the host's own.
+    pub fn is_quick(&self) -> bool {
+        let is_own = |plugin: &Plugin| {
+            matches!(plugin.package.transport(), Transport::Builtin | Transport::File)
+        };
+        self.card.input != Input::Frames && is_own(&self.universe.plugin) && is_own(&self.sensor)
     }
 
     fn brief(&self) -> Brief {

@@ -39,6 +39,8 @@ pub struct Arena {
     /// Scripts have their own, so that slow ones cannot hold up quick steps.
     cores: Semaphore,
     script_cores: Semaphore,
+    /// Whether worlds open and experiments run too quickly to be worth another thread.
+    is_quick: bool,
     stopping: AtomicBool,
 }
 
@@ -74,6 +76,7 @@ impl Arena {
     pub fn new(setup: Setup, Terms { seeds, max_open, report }: Terms) -> &'static Self {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Box::leak(Box::new(Self {
+            is_quick: setup.is_quick(),
             tools: setup.tools(),
             brief: setup.shown_brief(),
             setup,
@@ -113,7 +116,7 @@ impl Arena {
             state.open = Some(Box::new((session.map_err(|error| self.withhold(error))?, place)));
             Ok(episode)
         };
-        self.compute(&self.cores, open).await
+        if self.is_quick { open() } else { self.compute(&self.cores, open).await }
     }
 
     pub(crate) fn find(&self, handle: &str) -> Option<Arc<Episode>> {
@@ -131,6 +134,9 @@ impl Arena {
         arguments: Value,
     ) -> Step {
         let cores = if name == "run_python" { &self.script_cores } else { &self.cores };
+        // The others run an agent's own code or law, which may be slow.
+        let is_quick =
+            self.is_quick && ["get_brief", "run_experiment", "get_questions"].contains(&&*name);
         let mut state = episode.state.clone().lock_owned().await;
         let step = move || {
             let Some((session, _)) = state.open.as_deref_mut() else {
@@ -156,7 +162,7 @@ impl Arena {
                 ending,
             }
         };
-        self.compute(cores, step).await
+        if is_quick { step() } else { self.compute(cores, step).await }
     }
 
     /// Forfeits the episode, unless it is over.

@@ -89,11 +89,9 @@ async fn converse(mut seat: Seat, mut socket: WebSocket) {
         let (kind, data) = answer.unwrap_or_else(|(code, error): (&str, Error)| {
             ("error", json!({ "message": error.to_string(), "code": code }))
         });
-        if socket
-            .send(Message::text(format!(r#"{{"type":"{kind}","data":{data}}}"#)))
-            .await
-            .is_err()
-        {
+        let reply = Value::from_iter([("type", kind.into()), ("data", data)]);
+        let reply = serde_json::to_string(&reply).expect("it is JSON");
+        if socket.send(Message::text(reply)).await.is_err() {
             break;
         }
     }

@@ -65,7 +65,10 @@ pub(crate) fn tools(brief: &Brief, rights: Rights) -> Vec<Tool> {
                 no_fields(),
             ),
         ),
-        (rights.python, tool("run_python", &python, object([("code", text("A whole program."))], &["code"]))),
+        (
+            rights.python,
+            tool("run_python", &python, object([("code", text("A whole program."))], &["code"])),
+        ),
         (
             rights.assist,
             tool(

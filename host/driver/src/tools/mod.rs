@@ -31,7 +31,7 @@ impl Desk<'_> {
             }
             "get_questions" => {
                 let questions: Vec<Question> = self.call(Call::Questions)?.try_into()?;
-                Ok(json!({ "questions": show_questions(&questions) }))
+                Ok(Value::from_iter([("questions", show_questions(&questions))]))
             }
             "run_python" if self.rights.python => {
                 let arguments::Code { code } = arguments::read(arguments)?;

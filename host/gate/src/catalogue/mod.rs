@@ -80,7 +80,7 @@ impl Catalogue {
         overlay(&mut table, own, 2);
         let mut catalogue: Self = table.try_into().map_err(|cause: toml::de::Error| {
             invalid(cause.to_string().trim().replace('\n', " "))
-                .hint("put a name with a dot in quotes, as in `[models.\"gpt-5.5\"]`")
+                .hint("docs/models.md lists the keys; a name with a dot needs quotes, as in `[models.\"gpt-5.5\"]`")
         })?;
         for (name, model) in catalogue.models.iter_mut().filter(|(_, model)| model.id.is_empty()) {
             model.id.clone_from(name);

@@ -34,26 +34,26 @@ const INTERPOLANT: [f64; STAGES] = [
 ];
 
 /// The step that each lane is trying, from `time` to `time + length`.
-pub(super) struct Step {
-    pub time: Lanes,
-    pub length: Lanes,
-    pub states: Vec<State>,
+pub(super) struct Step<const W: usize> {
+    pub time: Lanes<W>,
+    pub length: Lanes<W>,
+    pub states: Vec<State<W>>,
 }
 
 /// One state across a step.
 #[derive(Clone, Default)]
-pub(super) struct State {
-    pub before: Lanes,
-    pub after: Lanes,
+pub(super) struct State<const W: usize> {
+    pub before: Lanes<W>,
+    pub after: Lanes<W>,
     /// The size of the estimated error in `after`.
-    pub error: Lanes,
-    slopes: [Lanes; STAGES],
-    curve: [Lanes; 4],
+    pub error: Lanes<W>,
+    slopes: [Lanes<W>; STAGES],
+    curve: [Lanes<W>; 4],
 }
 
-impl Step {
+impl<const W: usize> Step<W> {
     /// Starts at `t = 0` from the initial values, which `machine` has computed.
-    pub fn new(law: &Law, machine: &Machine) -> Self {
+    pub fn new(law: &Law, machine: &Machine<W>) -> Self {
         let state = |&initial: &usize| {
             let value = machine.registers[initial];
             State { before: value, after: value, ..State::default() }
@@ -67,12 +67,12 @@ impl Step {
 
     /// Computes the first slope afresh. Without an event it equals the last step's last slope.
     #[inline(always)]
-    pub fn restart(&mut self, law: &Law, machine: &mut Machine, live: Mask) {
+    pub fn restart(&mut self, law: &Law, machine: &mut Machine<W>, live: Mask<W>) {
         self.stage([], law, machine, live);
     }
 
     #[inline(always)]
-    pub fn attempt(&mut self, law: &Law, machine: &mut Machine, live: Mask) {
+    pub fn attempt(&mut self, law: &Law, machine: &mut Machine<W>, live: Mask<W>) {
         self.stage(STAGE_2, law, machine, live);
         self.stage(STAGE_3, law, machine, live);
         self.stage(STAGE_4, law, machine, live);
@@ -95,10 +95,10 @@ impl Step {
     pub fn evaluate(
         &self,
         tape: &Tape,
-        time: Lanes,
+        time: Lanes<W>,
         law: &Law,
-        machine: &mut Machine,
-        wanted: Mask,
+        machine: &mut Machine<W>,
+        wanted: Mask<W>,
     ) {
         let done = (time - self.time) / self.length;
         let left = Lanes::splat(1.0) - done;
@@ -118,7 +118,7 @@ impl Step {
 
     /// Moves the `accepted` lanes to the end of their step, which is at `time`.
     #[inline(always)]
-    pub fn accept(&mut self, accepted: Mask, time: Lanes) {
+    pub fn accept(&mut self, accepted: Mask<W>, time: Lanes<W>) {
         self.time = accepted.choose(time, self.time);
         for state in &mut self.states {
             state.before = accepted.choose(state.after, state.before);
@@ -131,8 +131,8 @@ impl Step {
         &mut self,
         weights: [f64; N],
         law: &Law,
-        machine: &mut Machine,
-        live: Mask,
+        machine: &mut Machine<W>,
+        live: Mask<W>,
     ) {
         machine.registers[law.time] = self.time + Lanes::splat(NODES[N]) * self.length;
         for (state, &register) in self.states.iter().zip(&law.states) {
@@ -145,9 +145,9 @@ impl Step {
     }
 }
 
-impl State {
+impl<const W: usize> State<W> {
     #[inline(always)]
-    fn blend<const N: usize>(&self, weights: [f64; N]) -> Lanes {
+    fn blend<const N: usize>(&self, weights: [f64; N]) -> Lanes<W> {
         let mut sum = Lanes::default();
         for (&slope, weight) in self.slopes.iter().zip(weights) {
             sum = sum + Lanes::splat(weight) * slope;

@@ -9,26 +9,26 @@ use crate::op::holds;
 /// States that differ by this share of their size differ only by rounding.
 const ROUNDING: f64 = 1e-13;
 
-pub(super) struct Watch<'a> {
+pub(super) struct Watch<'a, const W: usize> {
     law: &'a Law,
     events: &'a Events,
     /// Whether the same state always has the same future.
     autonomous: bool,
-    next_tick: Lanes,
+    next_tick: Lanes<W>,
     /// The tick after the latest event, and the states that it assigned.
-    tick_after_event: Lanes,
-    assigned: Vec<Lanes>,
+    tick_after_event: Lanes<W>,
+    assigned: Vec<Lanes<W>>,
 }
 
 #[derive(Default)]
-pub(super) struct Firing {
-    pub fired: Mask,
+pub(super) struct Firing<const W: usize> {
+    pub fired: Mask<W>,
     /// Lanes put back just where the event one tick earlier put them, like a body that rests
     /// on another. That repeats for ever, so they need no more steps.
-    pub at_rest: Mask,
+    pub at_rest: Mask<W>,
 }
 
-impl<'a> Watch<'a> {
+impl<'a, const W: usize> Watch<'a, W> {
     pub fn new(law: &'a Law, events: &'a Events) -> Self {
         Self {
             law,
@@ -46,11 +46,11 @@ impl<'a> Watch<'a> {
     #[inline(always)]
     pub fn check(
         &mut self,
-        machine: &mut Machine,
-        step: &mut Step,
-        end: &mut Lanes,
-        accepted: Mask,
-    ) -> Firing {
+        machine: &mut Machine<W>,
+        step: &mut Step<W>,
+        end: &mut Lanes<W>,
+        accepted: Mask<W>,
+    ) -> Firing<W> {
         let Self { law, events, .. } = *self;
         let mut fired = Mask::default();
         loop {

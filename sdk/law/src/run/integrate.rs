@@ -26,7 +26,7 @@ pub(super) struct Recording<'a> {
 
 vectorised! {
     /// Fills a recording for each of the first lanes, whose inputs `machine` holds.
-    pub(super) fn integrate(law: &Law, machine: &mut Machine, recordings: &mut [Recording<'_>], tolerance: Option<f64>) {
+    pub(super) fn integrate<const W: usize>(law: &Law, machine: &mut Machine<W>, recordings: &mut [Recording<'_>], tolerance: Option<f64>) {
         let all = Mask::first(recordings.len());
         machine.run(&law.setup, all);
         let mut step = Step::new(law, machine);
@@ -79,14 +79,14 @@ vectorised! {
 /// Takes every reading that is due before `end`. One due exactly then waits for the next
 /// step, and so sees what an event at that moment has assigned.
 #[inline(always)]
-fn record(
+fn record<const W: usize>(
     law: &Law,
-    machine: &mut Machine,
-    step: &Step,
+    machine: &mut Machine<W>,
+    step: &Step<W>,
     recordings: &mut [Recording<'_>],
-    next_reading: &mut Lanes,
-    end: Lanes,
-    accepted: Mask,
+    next_reading: &mut Lanes<W>,
+    end: Lanes<W>,
+    accepted: Mask<W>,
 ) {
     loop {
         let due = accepted.such_that(|lane| next_reading.0[lane] < end.0[lane]);

@@ -1,17 +1,18 @@
-//! Sixteen runs side by side. The loops here compile to the processor's vector instructions.
+//! Up to sixteen runs side by side. The loops here compile to the processor's vector instructions.
 
 use std::ops::{Add, Div, Mul, Sub};
 
+/// The most lanes. A small batch uses fewer, which gives the same bits sooner.
 pub(super) const WIDTH: usize = 16;
 
 /// One number for each run.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
-pub(super) struct Lanes(pub [f64; WIDTH]);
+pub(super) struct Lanes<const W: usize>(pub [f64; W]);
 
 /// A set of lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Mask(u32);
+pub(super) struct Mask<const W: usize>(u32);
 
 /// Compiles a function once for each family of processors, and picks one at run time.
 /// Rust never fuses a multiply with an add, so every version gives the same bits.
@@ -26,10 +27,10 @@ macro_rules! vectorised {
 }
 pub(super) use vectorised;
 
-impl Lanes {
+impl<const W: usize> Lanes<W> {
     #[inline(always)]
     pub fn splat(value: f64) -> Self {
-        Self([value; WIDTH])
+        Self([value; W])
     }
 
     #[inline(always)]
@@ -55,9 +56,16 @@ impl Lanes {
     }
 }
 
+impl<const W: usize> Default for Lanes<W> {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::splat(0.0)
+    }
+}
+
 macro_rules! arithmetic {
     ($($name:ident $method:ident),*) => {$(
-        impl $name for Lanes {
+        impl<const W: usize> $name for Lanes<W> {
             type Output = Self;
 
             #[inline(always)]
@@ -69,7 +77,7 @@ macro_rules! arithmetic {
 }
 arithmetic!(Add add, Sub sub, Mul mul, Div div);
 
-impl Mask {
+impl<const W: usize> Mask<W> {
     pub fn first(count: usize) -> Self {
         Self((1 << count) - 1)
     }
@@ -78,7 +86,7 @@ impl Mask {
     #[inline(always)]
     pub fn such_that(self, test: impl Fn(usize) -> bool) -> Self {
         let mut bits = 0;
-        for lane in 0..WIDTH {
+        for lane in 0..W {
             bits |= u32::from(test(lane)) << lane;
         }
         Self(self.0 & bits)
@@ -100,7 +108,7 @@ impl Mask {
     }
 
     #[inline(always)]
-    pub fn choose(self, inside: Lanes, outside: Lanes) -> Lanes {
+    pub fn choose(self, inside: Lanes<W>, outside: Lanes<W>) -> Lanes<W> {
         Lanes::from_fn(
             |lane| if self.0 >> lane & 1 == 1 { inside.0[lane] } else { outside.0[lane] },
         )
@@ -109,7 +117,7 @@ impl Mask {
     #[inline(always)]
     pub fn lanes(mut self) -> impl Iterator<Item = usize> {
         std::iter::from_fn(move || {
-            let lane = self.any().then(|| self.0.trailing_zeros() as usize % WIDTH)?;
+            let lane = self.any().then(|| self.0.trailing_zeros() as usize % W)?;
             self.0 &= self.0 - 1;
             Some(lane)
         })

@@ -6,13 +6,13 @@ use crate::compile::{Instruction, Law, Node};
 use crate::op::Op;
 
 /// One register for each node of a law.
-pub(super) struct Machine {
-    pub registers: Vec<Lanes>,
+pub(super) struct Machine<const W: usize> {
+    pub registers: Vec<Lanes<W>>,
     /// Whether results must be truth, rather than quick.
     exact: bool,
 }
 
-impl Machine {
+impl<const W: usize> Machine<W> {
     pub fn new(law: &Law, exact: bool) -> Self {
         let load = |node: &Node| match *node {
             Node::Number(bits) => Lanes::splat(f64::from_bits(bits)),
@@ -23,7 +23,7 @@ impl Machine {
 
     /// Runs `code`. Only the `wanted` lanes are sure to hold results.
     #[inline(always)]
-    pub fn run(&mut self, code: &[Instruction], wanted: Mask) {
+    pub fn run(&mut self, code: &[Instruction], wanted: Mask<W>) {
         if !code.is_empty() {
             execute(code, &mut self.registers, wanted, self.exact);
         }
@@ -31,7 +31,7 @@ impl Machine {
 }
 
 vectorised! {
-    fn execute(code: &[Instruction], registers: &mut [Lanes], wanted: Mask, exact: bool) {
+    fn execute<const W: usize>(code: &[Instruction], registers: &mut [Lanes<W>], wanted: Mask<W>, exact: bool) {
         for &Instruction { op, target, arguments } in code {
             let (earlier, rest) = registers.split_at_mut(target);
             let (a, b, c) = (&earlier[arguments[0]].0, &earlier[arguments[1]].0, &earlier[arguments[2]].0);
@@ -72,7 +72,13 @@ vectorised! {
 }
 
 #[inline(never)]
-fn apply_in_lanes(op: Op, a: &[f64], b: &[f64], result: &mut Lanes, lanes: Mask) {
+fn apply_in_lanes<const W: usize>(
+    op: Op,
+    a: &[f64],
+    b: &[f64],
+    result: &mut Lanes<W>,
+    lanes: Mask<W>,
+) {
     for lane in lanes.lanes() {
         result.0[lane] = op.apply(a[lane], b[lane], 0.0);
     }

@@ -24,7 +24,19 @@ const MAX_TICKS: f64 = 1e6;
 impl Model for Law {
     fn simulate(&self, batch: &Batch) -> Result<Runs> {
         batch.trials.iter().try_for_each(Trial::check)?;
-        let mut machine = Machine::new(self, batch.tolerance.is_none());
+        match batch.constants.len() * batch.trials.len() {
+            _ if self.states.is_empty() => self.run::<WIDTH>(batch),
+            1 => self.run::<1>(batch),
+            2..=8 => self.run::<8>(batch),
+            _ => self.run::<WIDTH>(batch),
+        }
+    }
+}
+
+impl Law {
+    /// `W` is as wide as the batch's widest chunk, or wider.
+    fn run<const W: usize>(&self, batch: &Batch) -> Result<Runs> {
+        let mut machine = Machine::<W>::new(self, batch.tolerance.is_none());
         let mut runs: Runs = vec![Vec::with_capacity(batch.trials.len()); batch.constants.len()];
         for chunk in chunks(batch) {
             let results: Vec<Vec<Column>> = if self.states.is_empty() {
@@ -40,17 +52,15 @@ impl Model for Law {
         }
         Ok(runs)
     }
-}
 
-impl Law {
     /// Runs dynamics, one run in each lane.
-    fn integrate(
+    fn integrate<const W: usize>(
         &self,
-        machine: &mut Machine,
+        machine: &mut Machine<W>,
         jobs: &[Job<'_>],
         tolerance: Option<f64>,
     ) -> Result<Vec<Vec<Column>>> {
-        let mut recordings = Vec::with_capacity(WIDTH);
+        let mut recordings = Vec::with_capacity(W);
         for (lane, &Job { constants, trial, leader, .. }) in jobs.iter().enumerate() {
             let Trial::Timed { controls, times } = trial else {
                 return Err(Error::invalid(
@@ -81,9 +91,9 @@ impl Law {
     }
 
     /// Evaluates a formula without dynamics, one row in each lane.
-    fn tabulate(
+    fn tabulate<const W: usize>(
         &self,
-        machine: &mut Machine,
+        machine: &mut Machine<W>,
         constants: &Values,
         trial: &Trial,
     ) -> Result<Vec<Column>> {
@@ -110,8 +120,8 @@ impl Law {
         }
 
         let mut columns = self.empty_columns(trial.rows());
-        for first in (0..trial.rows()).step_by(WIDTH) {
-            let count = WIDTH.min(trial.rows() - first);
+        for first in (0..trial.rows()).step_by(W) {
+            let count = W.min(trial.rows() - first);
             for &(register, values) in &varying {
                 machine.registers[register].0[..count]
                     .copy_from_slice(&values[first..first + count]);

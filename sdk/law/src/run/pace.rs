@@ -1,7 +1,7 @@
 //! Chooses each lane's step length, and judges whether its step was accurate enough.
 
 use super::dormand_prince::Step;
-use super::lanes::{Lanes, Mask, WIDTH};
+use super::lanes::{Lanes, Mask};
 use crate::compile::Law;
 use crate::op::Op;
 
@@ -17,30 +17,30 @@ const NEGLIGIBLE: f64 = 1e-8;
 /// A run has lost the law if a shortest step errs by this share of its largest state.
 const MAX_FORCED_ERROR: f64 = 1e-3;
 
-pub(super) struct Pace {
+pub(super) struct Pace<const W: usize> {
     tolerance: f64,
     /// The length of each rung from the lowest to the highest.
     ladder: Vec<f64>,
-    rungs: [usize; WIDTH],
+    rungs: [usize; W],
     /// Each lane that shares its steps, with the first lane that it shares them with.
     followers: Vec<(usize, usize)>,
-    peaks: Vec<Lanes>,
-    worst_forced_error: Lanes,
+    peaks: Vec<Lanes<W>>,
+    worst_forced_error: Lanes<W>,
     /// When a forced error first was too large for the states so far.
-    in_doubt_since: Lanes,
+    in_doubt_since: Lanes<W>,
 }
 
-pub(super) struct Verdict {
-    pub accepted: Mask,
+pub(super) struct Verdict<const W: usize> {
+    pub accepted: Mask<W>,
     /// Lanes whose states are no longer numbers, even with the shortest step.
-    pub diverged: Mask,
+    pub diverged: Mask<W>,
 }
 
-impl Pace {
+impl<const W: usize> Pace<W> {
     pub fn new(
         law: &Law,
         tolerance: Option<f64>,
-        step: &Step,
+        step: &Step<W>,
         leaders: impl Iterator<Item = usize>,
     ) -> Self {
         // Error control cannot see a narrow region that a long step leaps over.
@@ -56,7 +56,7 @@ impl Pace {
         Self {
             tolerance: tolerance.map_or(EXACT_TOLERANCE, |given| given.clamp(1e-12, 1e-3)),
             ladder: (LOWEST_RUNG..=highest).map(length).collect(),
-            rungs: [-LOWEST_RUNG as usize; WIDTH],
+            rungs: [-LOWEST_RUNG as usize; W],
             followers: leaders.enumerate().filter(|(lane, leader)| lane != leader).collect(),
             peaks: step.states.iter().map(|state| state.before.abs()).collect(),
             worst_forced_error: Lanes::default(),
@@ -65,13 +65,13 @@ impl Pace {
     }
 
     #[inline(always)]
-    pub fn lengths(&self) -> Lanes {
+    pub fn lengths(&self) -> Lanes<W> {
         Lanes::from_fn(|lane| self.ladder[self.rungs[lane]])
     }
 
     /// Judges the step just attempted, and sets the length of the next.
     #[inline(always)]
-    pub fn judge(&mut self, step: &Step, live: Mask) -> Verdict {
+    pub fn judge(&mut self, step: &Step<W>, live: Mask<W>) -> Verdict<W> {
         let floor =
             self.largest_state() * Lanes::splat(NEGLIGIBLE) + Lanes::splat(f64::MIN_POSITIVE);
         let (mut relative, mut absolute, mut sum) =
@@ -110,18 +110,18 @@ impl Pace {
 
     /// When the law outpaced the shortest step, if it did. This is judged at the end, because
     /// states that grow from zero begin with errors that are large beside them, yet harmless.
-    pub fn trusted_until(&self) -> Lanes {
-        self.in_doubt(Mask::first(WIDTH)).choose(self.in_doubt_since, Lanes::splat(f64::INFINITY))
+    pub fn trusted_until(&self) -> Lanes<W> {
+        self.in_doubt(Mask::first(W)).choose(self.in_doubt_since, Lanes::splat(f64::INFINITY))
     }
 
-    fn in_doubt(&self, among: Mask) -> Mask {
+    fn in_doubt(&self, among: Mask<W>) -> Mask<W> {
         let allowed = self.largest_state() * Lanes::splat(MAX_FORCED_ERROR);
         among.such_that(|lane| self.worst_forced_error.0[lane] > allowed.0[lane])
     }
 
     /// Gives lanes that share their steps the worst of their errors.
     #[inline(always)]
-    fn shared(&self, mut excess: Lanes) -> Lanes {
+    fn shared(&self, mut excess: Lanes<W>) -> Lanes<W> {
         self.followers
             .iter()
             .for_each(|&(lane, leader)| excess.0[leader] = excess.0[leader].max(excess.0[lane]));
@@ -130,7 +130,7 @@ impl Pace {
     }
 
     #[inline(always)]
-    fn largest_state(&self) -> Lanes {
+    fn largest_state(&self) -> Lanes<W> {
         let mut largest = Lanes::default();
         for &peak in &self.peaks {
             largest = largest.max(peak);
