@@ -27,7 +27,7 @@ def seal_from(readings):
     t, x = np.array(readings["times"]), np.array(readings["values"]["x"], float)
     k = np.linspace(0.1, 0.5, 2001)[:, None]
     misses = np.nansum((50 + 150 * (1 - np.exp(-k * t)) / k - x) ** 2, axis=1)
-    return seal_of(float(k[misses.argmin(), 0]))
+    return {"law": LAW, "constants": {"k": float(k[misses.argmin(), 0])}}
 
 
 def calls(*pairs):

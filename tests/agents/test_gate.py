@@ -40,7 +40,9 @@ def test_brief_trouble_is_retried_after_the_pause_that_was_asked_for(shell, prov
     assert result["pass"] and provider.times[1] - provider.times[0] >= 2
     assert [exchange["tries"] for exchange in shell.payloads(result, "chat")] == [2, 2, 2, 2, 1]
     # A cut stream may have been billed in full.
+    assert "worst case" in shell.stderr
     (meta,) = shell.json("spend")
+    assert result["usage"]["unconfirmed_usd"] == pytest.approx(meta["unconfirmed_usd"])
     assert meta["unconfirmed_usd"] > 2 * 16_000 * 4.25e-6
     assert meta["usd"] == pytest.approx(meta["unconfirmed_usd"] + CALLS * 1675e-6)
 
@@ -140,6 +142,12 @@ def test_a_provider_that_ignores_the_limit_stops_the_run(shell, provider):
 def test_an_unknown_or_unpriced_model_is_refused_before_any_episode(shell, provider, option, cause):
     assert not shell.play(f"llm:{option}", code=2) and cause in shell.stderr
     assert not provider.requests and not (shell.folder / "runs").exists()
+
+
+def test_a_reviewer_without_a_key_is_found_before_anything_is_bought(shell, provider):
+    shell.environment["OPENAI_API_KEY"] = ""
+    shell.play(f"{QUICK},reviewer=gpt-5.4-mini", code=2)
+    assert "OPENAI_API_KEY" in shell.stderr and not provider.requests
 
 
 def test_a_refusal_is_the_models_failure_only_if_its_own_words_caused_it(shell, provider):

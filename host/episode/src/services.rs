@@ -23,6 +23,8 @@ pub struct Exchange {
     pub tokens: Tokens,
     /// What it cost, and how long it took, when it was bought.
     pub usd: f64,
+    /// The part of `usd` that is the worst case of tries that did not report their cost.
+    pub unconfirmed_usd: f64,
     pub seconds: f64,
     pub tries: u32,
     /// Whether it came from the cache.
@@ -56,6 +58,7 @@ pub struct Usage {
     pub input_tokens: u64,
     pub output_tokens: u64,
     pub usd: f64,
+    pub unconfirmed_usd: f64,
     pub seconds: f64,
 }
 
@@ -71,6 +74,7 @@ impl Usage {
                     input_tokens: exchange.tokens.input,
                     output_tokens: exchange.tokens.output,
                     usd: exchange.usd,
+                    unconfirmed_usd: exchange.unconfirmed_usd,
                     seconds: exchange.seconds,
                 };
             }
@@ -86,6 +90,7 @@ impl std::ops::AddAssign for Usage {
         self.input_tokens += more.input_tokens;
         self.output_tokens += more.output_tokens;
         self.usd += more.usd;
+        self.unconfirmed_usd += more.unconfirmed_usd;
         self.seconds += more.seconds;
     }
 }

@@ -8,7 +8,7 @@ use sealab_sdk::{Api, Chat, Completion, Error, Result, Value, json};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::chat::{Outcome, Receipt, Request, buy, served_model};
+use crate::chat::{Outcome, Receipt, Request, buy, key_for, served_model};
 use crate::{Gate, Model};
 
 /// What providers say when a conversation has grown too long, or its words are not allowed.
@@ -25,7 +25,7 @@ pub struct Account<'a> {
     pub is_trusted: bool,
     /// How often each request has been made.
     requests: HashMap<String, u32>,
-    answering: Vec<Model>,
+    answering: Vec<(Api, Model)>,
     output_tokens: u64,
     /// The tools and the messages of the last call.
     last: (Value, Vec<Value>),
@@ -60,10 +60,13 @@ impl Account<'_> {
         let (gate, request) = (self.gate, self.admit(chat)?);
         let endpoint =
             format!("{}/{}", gate.catalogue.provider_of(&request.model).url, request.api.route());
-        let has_answered = self.answering.contains(&request.model);
+        let has_answered = self.answering.contains(&(request.api, request.model.clone()));
         let (worst, is_trusted) = (request.worst_cost(self.output_tokens), self.is_trusted);
+        let granted = self.granted.clone();
         let (receipt, replayed) =
             self.remembered(&format!("{endpoint} {}", request.text), || {
+                // A reviewer that has no key should not be found out after the work is bought.
+                granted.iter().try_for_each(|model| key_for(gate, model).map(drop))?;
                 let receipt = gate
                     .courier
                     .wait_for(buy(gate, &request, worst, has_answered), cancelled)??;
@@ -121,6 +124,13 @@ impl Account<'_> {
             ))
             .hint(format!("give the scientist the option `model={name}`")));
         }
+        if !catalogue.provider_of(&model).apis.contains(&api) {
+            let error =
+                Error::invalid(format!("`{}` does not serve /{}", model.provider, api.route()))
+                    .hint(format!("if it does, add {} to its `apis` in models.toml", json!(api)));
+            // The user chose this model for this agent, so the mismatch is not the agent's.
+            return Err(if self.granted.contains(&model) { self.gate.halt(error) } else { error });
+        }
         let Value::Object(fields) = request else { unreachable!("only an object has a `model`") };
         Request::new(api, model.clone(), catalogue.provider_of(&model), fields)
     }
@@ -133,7 +143,7 @@ impl Account<'_> {
         replayed: bool,
     ) -> Answer {
         let Request { api, model, fields: mut settings, wants_usage, .. } = request;
-        let Receipt { outcome, tokens, usd, seconds, tries } = receipt;
+        let Receipt { outcome, tokens, usd, unconfirmed_usd, seconds, tries } = receipt;
         let tools = settings.shift_remove("tools").unwrap_or(json!([]));
         let messages =
             match settings.shift_remove(if api == Api::Responses { "input" } else { "messages" }) {
@@ -149,7 +159,7 @@ impl Account<'_> {
                         !serde_json::from_str(&event.data).is_ok_and(has_no_choice)
                     });
                 }
-                self.answering.extend((!self.answering.contains(&model)).then(|| model.clone()));
+                self.answering.push((api, model.clone()));
                 (completion.response.clone(), Ok(completion))
             }
             Outcome::Refused(complaint) => {
@@ -169,6 +179,7 @@ impl Account<'_> {
             response,
             tokens,
             usd,
+            unconfirmed_usd,
             seconds,
             tries,
             replayed,

@@ -37,6 +37,13 @@ pub struct Total {
     pub unconfirmed_usd: f64,
 }
 
+/// What one run has been charged.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Paid {
+    pub usd: f64,
+    pub unconfirmed_usd: f64,
+}
+
 /// Room under the caps for one call. Unless it is settled, all of it counts as spent.
 pub(crate) struct Reservation<'a> {
     book: &'a Book,
@@ -51,7 +58,7 @@ struct State {
     unsettled: HashMap<u64, f64>,
     /// This run's calls that are under way, with their providers and worst cases.
     pending: HashMap<u64, (String, f64)>,
-    paid_by_run: f64,
+    paid_by_run: Paid,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -87,7 +94,7 @@ impl Book {
         let caps = [
             (
                 self.run_cap,
-                state.paid_by_run,
+                state.paid_by_run.usd,
                 pending(None),
                 "this run".into(),
                 "`--max-usd`".into(),
@@ -103,8 +110,11 @@ impl Book {
         let mut must_wait = false;
         for (cap, spent, pending, whose, setting) in caps.into_iter().filter(|_| usd > 0.0) {
             if spent + usd > cap {
+                let is_shared = whose != "this run" && state.unsettled.len() > state.pending.len();
+                let others =
+                    if is_shared { " or reserved for calls that have not reported" } else { "" };
                 return Err(Error::failed(format!(
-                    "the spending cap of {whose} is ${cap}: ${spent:.4} is spent, and the next call could cost ${usd:.4}"
+                    "the spending cap of {whose} is ${cap}: ${spent:.4} is spent{others}, and the next call could cost ${usd:.4}"
                 ))
                 .hint(format!("raise {setting}, and run this again; what was bought is replayed for nothing")));
             }
@@ -127,7 +137,7 @@ impl Book {
         Ok(Some(Reservation { book: self, line }))
     }
 
-    pub fn paid_by_run(&self) -> f64 {
+    pub fn paid_by_run(&self) -> Paid {
         self.state().paid_by_run
     }
 
@@ -213,7 +223,8 @@ impl Reservation<'_> {
 
     fn close(&self, state: &mut State) {
         if state.pending.remove(&self.line.call).is_some() {
-            state.paid_by_run += self.line.usd;
+            state.paid_by_run.usd += self.line.usd;
+            state.paid_by_run.unconfirmed_usd += self.line.tokens.map_or(self.line.usd, |_| 0.0);
         }
     }
 }
@@ -248,6 +259,6 @@ mod tests {
             (total.calls, total.output_tokens, total.usd, total.unconfirmed_usd),
             (2, 7, 7.0, 6.0)
         );
-        assert_eq!((first.paid_by_run(), second.paid_by_run()), (1.0, 6.0));
+        assert_eq!((first.paid_by_run().usd, second.paid_by_run().unconfirmed_usd), (1.0, 6.0));
     }
 }

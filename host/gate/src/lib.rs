@@ -17,7 +17,7 @@ use sealab_sdk::{Error, Result};
 
 pub use account::{Account, Answer};
 use book::Book;
-pub use book::Total;
+pub use book::{Paid, Total};
 use cache::Cache;
 pub use catalogue::{Catalogue, Model, Price, Provider};
 use courier::Courier;
@@ -50,8 +50,7 @@ impl Gate {
         self.halt.get()
     }
 
-    /// What this run has paid, with the worst case of calls whose cost is not known.
-    pub fn paid(&self) -> f64 {
+    pub fn paid(&self) -> Paid {
         self.book.paid_by_run()
     }
 

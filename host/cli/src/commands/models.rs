@@ -44,7 +44,13 @@ impl Arguments {
                         .price
                         .map(|price| format!("{:7.2} {:7.2}", price.input, price.output));
                     let warning = if model.trains { "  may train on your traffic" } else { "" };
-                    format!("  {:24} {}{warning}", inert(alias), price.unwrap_or_default())
+                    format!(
+                        "  {:24} {}{warning}",
+                        inert(alias),
+                        price.unwrap_or(
+                            if provider.free { "   free" } else { "   needs a price" }.into()
+                        )
+                    )
                 })?;
             }
         }

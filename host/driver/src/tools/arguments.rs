@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use sealab_sdk::law::{Loss, Unknown};
 use sealab_sdk::protocol::Call;
 use sealab_sdk::{
-    Answer, Batch, Error, Result, Seal, Series, Theory, Trial, Value, Values, frame_times,
+    Answer, Batch, Error, Result, Seal, Series, Theory, Trial, Value, Values, frame_times, json,
 };
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -58,6 +58,7 @@ struct Constant {
 #[serde(deny_unknown_fields, expecting = "an object with a `name`")]
 struct Sought {
     name: String,
+    #[serde(alias = "value")]
     guess: Option<f64>,
     low: Option<f64>,
     high: Option<f64>,
@@ -74,6 +75,11 @@ pub(super) fn read<T: DeserializeOwned>(arguments: Value) -> Result<T> {
         .as_object_mut()
         .ok_or_else(|| Error::invalid("the arguments must be a JSON object"))?;
     fields.retain(|_, value| !value.is_null());
+    // A strict schema cannot describe a map, but `fit` gives one, and models hand it on as it is.
+    if let Some(Value::Object(constants)) = fields.get("constants") {
+        let listed = constants.iter().map(|(name, value)| json!({ "name": name, "value": value }));
+        fields["constants"] = listed.collect();
+    }
     serde_path_to_error::deserialize(arguments)
         .map_err(|cause| Error::invalid(format!("bad arguments: {cause}")))
 }

@@ -25,15 +25,20 @@ pub(crate) fn tools(brief: &Brief, rights: Rights) -> Vec<Tool> {
     let python = format!(
         "Runs Python with numpy (as np) and scipy, and gives what it prints, up to {} bytes. \
          Nothing is kept between calls, and each has {} s. These variables are set: `brief`; \
-         `experiments`, a list of the results of run_experiment; and `questions`, a list that is \
+         `experiments`, a list of the results of run_experiment, as in experiments[0]['values'][NAME]; and `questions`, a list that is \
          empty until you have been given them. In these, lists of numbers are numpy arrays, with NaN for gaps.",
         Interpreter::OUTPUT,
         Interpreter::TIME.as_secs()
     );
     let (required, trial) =
         trial_fields(brief, ("seconds", number("How long it runs. 3 if left out.")));
-    let (_, timed_by_list) =
-        trial_fields(brief, ("times", numbers("When to read it, in ascending seconds.")));
+    let (_, timed_by_list) = trial_fields(
+        brief,
+        (
+            "times",
+            numbers("When to read it, in ascending seconds. 30 a second for 3 s if left out."),
+        ),
+    );
     let unknown = [
         ("guess", number("Where the search begins.")),
         ("low", number("With `high`, a range to search.")),

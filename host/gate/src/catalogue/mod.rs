@@ -71,16 +71,26 @@ impl Catalogue {
     }
 
     fn with(label: &str, own: &str) -> Result<Self> {
-        let (mut table, mut own): (Table, Table) =
-            (read_toml("the presets", PRESETS)?, read_toml(label, own)?);
         let invalid = |complaint: String| Error::invalid(complaint).within(label);
+        let mut table: Table = read_toml("the presets", PRESETS)?;
+        // The line is not shown, as it may hold a key that was pasted there.
+        let mut own: Table = own.parse().map_err(|cause: toml::de::Error| {
+            let before = &own.as_bytes()[..cause.span().unwrap_or_default().start];
+            let line = before.split(|byte| *byte == b'\n').count();
+            invalid(format!("line {line}: {}", cause.message()))
+        })?;
         if own.remove("version").is_some_and(|version| version != Value::Integer(FORMAT)) {
             return Err(invalid(format!("this sealab reads only `version = {FORMAT}`")));
         }
         overlay(&mut table, own, 2);
         let mut catalogue: Self = table.try_into().map_err(|cause: toml::de::Error| {
-            invalid(cause.to_string().trim().replace('\n', " "))
-                .hint("docs/models.md lists the keys; a name with a dot needs quotes, as in `[models.\"gpt-5.5\"]`")
+            let error = invalid(cause.to_string().trim().replace('\n', " "));
+            match cause.message().strip_prefix("unknown field `") {
+                Some(field) if field.starts_with(|c: char| c.is_ascii_digit()) => {
+                    error.hint("a name with a dot needs quotes, as in `[models.\"gpt-5.5\"]`")
+                }
+                _ => error,
+            }
         })?;
         for (name, model) in catalogue.models.iter_mut().filter(|(_, model)| model.id.is_empty()) {
             model.id.clone_from(name);
@@ -141,9 +151,12 @@ impl Provider {
         };
         let is_variable = |name: &String| {
             name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+                && name.split('_').all(|word| word.len() < 16)
         };
         // Neither value is repeated, as either may be a secret in the wrong place.
-        let complaint = if !Url::parse(&self.url).is_ok_and(|url| is_plain(&url)) {
+        let complaint = if self.url.is_empty() {
+            "it is no preset (their names are in small letters), so it needs a `url`"
+        } else if !Url::parse(&self.url).is_ok_and(|url| is_plain(&url)) {
             "`url` must be like `https://example.org/v1`, with no password and no `?`"
         } else if !self.key.as_ref().is_none_or(is_variable) {
             "`key` is the name of a variable, such as `MY_API_KEY`, and not the key itself"
@@ -214,6 +227,9 @@ mod tests {
         for (own, cause) in [
             ("providers.meta.key = 'sk-secret'", "not the key itself"),
             ("providers.mine.url = 'https://me:secret@example.org'", "no password"),
+            ("\nproviders.meta.key = sk-secret", "line 2"),
+            ("providers.meta.key = 'A1B2C3D4E5F6A7B8C9D0'", "not the key itself"),
+            ("[models.gpt-5.5]\nprovider = 'openai'", "needs quotes"),
             ("providers.meta.cap = nan", "number of dollars"),
             ("providers.meta.kap = 1", "unknown field `kap`"),
             ("models.mine.provider = 'mtea'", "unknown provider"),

@@ -5,6 +5,6 @@ mod reply;
 mod request;
 mod stream;
 
-pub(crate) use purchase::{Outcome, Receipt, buy};
+pub(crate) use purchase::{Outcome, Receipt, buy, key_for};
 pub(crate) use reply::served_model;
 pub(crate) use request::Request;

@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use super::{Request, reply};
 use crate::book::Reservation;
 use crate::courier::{Mishap, Parcel, Trouble};
-use crate::{Gate, find_key};
+use crate::{Gate, Model, find_key};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 /// A provider that asks for a longer pause is out of quota.
@@ -25,8 +25,8 @@ const RESUME: &str = "and run this again; what was bought is replayed for nothin
 pub(crate) struct Receipt {
     pub outcome: Outcome,
     pub tokens: Tokens,
-    /// With the worst case of each attempt that did not report its cost.
     pub usd: f64,
+    pub unconfirmed_usd: f64,
     pub seconds: f64,
     pub tries: u32,
 }
@@ -47,15 +47,14 @@ pub(crate) async fn buy(
 ) -> Result<Receipt> {
     let (model, began) = (&request.model, Instant::now());
     let (name, provider) = (&model.provider, gate.catalogue.provider_of(model));
-    let key = provider.key.as_deref().map(|variable| required_key(name, variable)).transpose();
-    let key = key.map_err(|error| gate.halt(error))?;
+    let key = key_for(gate, model)?;
     let parcel = Parcel {
         url: &format!("{}/{}", provider.url, request.api.route()),
         headers: &request.headers(key.as_deref()),
         body: &request.text,
         key: key.as_deref(),
     };
-    let (mut usd, mut tries) = (0.0, 0);
+    let (mut usd, mut unconfirmed_usd, mut tries) = (0.0, 0.0, 0);
     loop {
         tries += 1;
         let reservation = reserve(gate, request, worst).await.map_err(|error| gate.halt(error))?;
@@ -70,6 +69,7 @@ pub(crate) async fn buy(
         };
         let cost = tokens.map_or(worst, |tokens| model.cost(&tokens));
         usd += cost;
+        unconfirmed_usd += if tokens.is_some() { 0.0 } else { cost };
         // Either way the reply is kept, as it has been paid for.
         if let Some(Err(error)) = tokens.map(|tokens| reservation.settle(tokens, cost)) {
             gate.halt(error);
@@ -99,15 +99,19 @@ pub(crate) async fn buy(
             }
         };
         let (tokens, seconds) = (tokens.unwrap_or_default(), began.elapsed().as_secs_f64());
-        return Ok(Receipt { outcome, tokens, usd, seconds, tries });
+        return Ok(Receipt { outcome, tokens, usd, unconfirmed_usd, seconds, tries });
     }
 }
 
-fn required_key(provider: &str, variable: &str) -> Result<String> {
-    find_key(variable)?.ok_or_else(|| {
-        Error::invalid(format!("there is no key for `{provider}`"))
-            .hint(format!("set {variable} in the environment, or in the file `.env` here"))
-    })
+/// `None` if its provider needs none. A missing one stops the run.
+pub(crate) fn key_for(gate: &Gate, model: &Model) -> Result<Option<String>> {
+    let Some(variable) = &gate.catalogue.provider_of(model).key else { return Ok(None) };
+    let missing = Error::invalid(format!("there is no key for `{}`", model.provider))
+        .hint(format!("set {variable} in the environment, or in the file `.env` here"));
+    find_key(variable)
+        .and_then(|key| key.ok_or(missing))
+        .map(Some)
+        .map_err(|error| gate.halt(error))
 }
 
 async fn reserve<'a>(gate: &'a Gate, request: &Request, worst: f64) -> Result<Reservation<'a>> {

@@ -53,13 +53,6 @@ impl Request {
         provider: &Provider,
         mut fields: Map<String, Value>,
     ) -> Result<Self> {
-        if !provider.apis.contains(&api) {
-            return Err(Error::invalid(format!(
-                "`{}` does not serve /{}",
-                model.provider,
-                api.route()
-            )));
-        }
         // Clients write a field that is not set in either way.
         fields.retain(|_, value| !value.is_null());
         let limits = LIMIT_FIELDS.map(|name| fields.shift_remove(name));

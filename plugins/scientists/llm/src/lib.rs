@@ -4,7 +4,9 @@ mod conversation;
 mod model;
 mod prompts;
 
-use std::num::NonZeroU8;
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
 
 use sealab_sdk::{Error, ErrorKind, Lab, Options, Result, Scientist, Tool, Value, json};
 
@@ -32,7 +34,7 @@ impl Llm {
                 .into_iter()
                 .filter_map(|(tool, is_given)| is_given.then_some(tool))
                 .collect(),
-            steps: options.take::<NonZeroU8>("steps")?.map_or(16, |steps| steps.get().into()),
+            steps: take_within(options, "steps", 1..=100)?.unwrap_or(16),
         })
     }
 
@@ -120,6 +122,21 @@ fn critique(lab: &Lab<'_>, reviewer: &Model, work: &str) -> Result<Option<String
     let verdict: Value = reply.json().parse().unwrap_or_default();
     Ok((verdict["revise"] != false)
         .then(|| verdict["critique"].as_str().map_or_else(|| reply.text(), Into::into)))
+}
+
+fn take_within<T: FromStr<Err: Display> + PartialOrd + Display>(
+    options: &mut Options,
+    name: &str,
+    range: RangeInclusive<T>,
+) -> Result<Option<T>> {
+    match options.take(name)? {
+        Some(value) if !range.contains(&value) => Err(Error::invalid(format!(
+            "`{name}` goes from {} to {}, and cannot be {value}",
+            range.start(),
+            range.end()
+        ))),
+        value => Ok(value),
+    }
 }
 
 sealab_sdk::export!(Scientist, Llm::open);

@@ -2,6 +2,8 @@
 
 use sealab_sdk::{Lab, Options, Result, Tool, Value, json};
 
+use crate::take_within;
+
 #[derive(Clone)]
 pub struct Model {
     pub name: String,
@@ -26,10 +28,10 @@ impl Model {
         let sampling = [
             (
                 "max_completion_tokens",
-                options.take::<std::num::NonZeroU32>("max_tokens")?.map(|most| most.get().into()),
+                take_within(options, "max_tokens", 1..=128_000)?.map(Value::from),
             ),
             ("reasoning_effort", options.take::<String>("effort")?.map(Value::from)),
-            ("temperature", options.take::<f64>("temperature")?.map(Value::from)),
+            ("temperature", take_within(options, "temperature", 0.0..=2.0)?.map(Value::from)),
         ];
         Ok(Self {
             name: options.take("model")?.unwrap_or("spark".into()),

@@ -41,7 +41,7 @@ pub fn check(model: &str, home: &Home, output: &Output) -> Result<ExitCode> {
     output.text(format!(
         "{} was served, for ${:.4}",
         inert(probe.served.as_deref().unwrap_or("no named model")),
-        gate.paid()
+        gate.paid().usd
     ))?;
     Ok(crate::commands::exit_code(all_work))
 }
@@ -58,7 +58,7 @@ fn tools(probe: &mut Probe<'_>) -> Result<String> {
     let mut messages = vec![from_user("Weigh stone 7 with the tool, and tell me its weight.")];
     let reply = probe.ask(json!({ "messages": messages, "tools": tools }))?;
     if number_in(&reply["tool_calls"][0]["function"]["arguments"], "stone") != Some(7.0) {
-        return Err(wrong("a call of the tool", &reply));
+        return Err(wrong("a call of `weigh` for stone 7", &reply));
     }
     let calls = reply["tool_calls"].as_array().into_iter().flatten();
     messages.push(reply.clone());
@@ -107,6 +107,7 @@ fn number_in(text: &Value, key: &str) -> Option<f64> {
 }
 
 fn wrong(wanted: &str, reply: &Value) -> Error {
-    let shown = reply.get("tool_calls").unwrap_or(&reply["content"]).to_string();
-    Error::failed(format!("expected {wanted}, and got {shown:.60}"))
+    let shown = reply.pointer("/tool_calls/0/function").unwrap_or(&reply["content"]).to_string();
+    let more = if shown.chars().count() > 120 { "…" } else { "" };
+    Error::failed(format!("expected {wanted}, and got {shown:.120}{more}"))
 }

@@ -10,12 +10,12 @@ use std::process::ExitCode;
 
 use sealab_driver::{Player, verify};
 use sealab_episode::Outcome;
-use sealab_gate::DEFAULT_RUN_CAP;
+use sealab_gate::{DEFAULT_RUN_CAP, Gate, Paid};
 use sealab_registry::{Kind, Registry};
 use sealab_sdk::{Error, Limits, Result};
 
 use super::worlds::{Worlds, seed_range};
-use crate::output::Output;
+use crate::output::{Output, note};
 
 const JOBS_WITH_MODELS: usize = 8;
 
@@ -80,6 +80,13 @@ impl Arguments {
         )?;
         if let Some(seeds) = &self.seeds {
             output.text(tally.summary(seeds.end() - seeds.start() + 1, &setup.out))?;
+        }
+        if let Some(Paid { usd, unconfirmed_usd }) = services.gate.as_ref().map(Gate::paid)
+            && unconfirmed_usd > 0.0
+        {
+            note(format!(
+                "${usd:.4} counts against the caps, of which ${unconfirmed_usd:.4} is the worst case of calls that did not report their cost"
+            ));
         }
         if let Some(reason) = services.halted() {
             return Err(reason.clone());

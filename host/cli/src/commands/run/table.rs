@@ -55,14 +55,17 @@ pub fn verdict(report: &Report) -> String {
     }
 }
 
-pub fn usage(Usage { calls, replayed, input_tokens, output_tokens, usd, .. }: &Usage) -> String {
+pub fn usage(
+    Usage { calls, replayed, input_tokens, output_tokens, usd, unconfirmed_usd, .. }: &Usage,
+) -> String {
+    let bound = if *unconfirmed_usd > 0.0 { "at most " } else { "" };
     let replayed = match replayed {
         0 => String::new(),
         all if all == calls => "; all replayed from the cache, for nothing".into(),
         some => format!("; {some} replayed from the cache, for nothing"),
     };
     format!(
-        "{}, {input_tokens} tokens in and {output_tokens} out, ${usd:.4}{replayed}",
+        "{}, {input_tokens} tokens in and {output_tokens} out, {bound}${usd:.4}{replayed}",
         count(*calls, "call")
     )
 }
