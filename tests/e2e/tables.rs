@@ -348,8 +348,8 @@ fn a_bounce_between_readings_biases_no_constant() {
     };
     shell.write("ball.csv", table("t,y", 150, |row| [row / 60.0, height(row / 60.0)]));
     let found = fit(&shell, "ball.csv", "y'' = -g; when y < 0: y = 0, y' = -e * y'");
-    assert_near(&found["constants"]["g"]["value"], 9.81, 2e-4);
-    assert_near(&found["constants"]["e"]["value"], 0.8, 2e-4);
+    assert_near(&found["constants"]["g"]["value"], 9.81, 1e-6);
+    assert_near(&found["constants"]["e"]["value"], 0.8, 1e-6);
 }
 
 #[test]

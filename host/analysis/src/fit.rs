@@ -7,8 +7,8 @@ use sealab_table::Table;
 use crate::Fitted;
 use crate::binding::{Binding, is_event, source, statements};
 use crate::guess::{Slopes, match_slopes};
-use crate::runs::{FINE_TICKS, Gaps, Run, USUAL_TICKS, tick_rate};
-use crate::search::{Sketch, Unknowns, fixed, guessing};
+use crate::runs::{Gaps, Run, tick_rate};
+use crate::search::{Sketch, Unknowns, fixed};
 use crate::units::with_second_chances;
 
 /// Controls that tell a law which run it is in, and the table's time at the start of that run.
@@ -82,8 +82,7 @@ fn fit_runs(binding: &Binding<'_>, mut runs: Vec<Run>, request: &Request) -> Res
     // Each wild start of a search costs all its ticks, and only events need one for every row.
     let has_events = statements(&binding.law).any(is_event);
     let paced = sketch.as_ref().filter(|_| !has_events).map_or(&runs, |sketch| &sketch.runs);
-    let mut law = compile(binding, paced, &unknowns, USUAL_TICKS)?;
-    let finer = has_events.then(|| compile(binding, &runs, &unknowns, FINE_TICKS)).transpose()?;
+    let law = compile(binding, paced, &unknowns)?;
     if let Some(sketch) = sketch {
         let measured = guess(binding, &sketch, &mut unknowns);
         if !binding.dynamics.is_empty() || sketch.rhythm.is_some() {
@@ -92,11 +91,7 @@ fn fit_runs(binding: &Binding<'_>, mut runs: Vec<Run>, request: &Request) -> Res
     }
     let (origins, data): (Vec<f64>, Vec<Dataset>) =
         runs.into_iter().map(|run| (run.origin, run.data)).unzip();
-    let mut found = finish(binding, &law, &data, &unknowns, request)?;
-    if let Some(finer) = finer {
-        law = finer;
-        found = law::refine(&law, &data, &guessing(&unknowns, &found.constants), request.loss)?;
-    }
+    let found = finish(binding, &law, &data, &unknowns, request)?;
     let runs = origins.into_iter().zip(data).map(|(origin, data)| Run { origin, data });
     Fitted::new(binding, &law, &Vec::from_iter(runs), &unknowns, &found)
 }
@@ -153,7 +148,7 @@ fn check_size(unknowns: &Unknowns, runs: usize) -> Result<()> {
     }
 }
 
-fn compile(binding: &Binding<'_>, runs: &[Run], unknowns: &Unknowns, ticks: f64) -> Result<Law> {
+fn compile(binding: &Binding<'_>, runs: &[Run], unknowns: &Unknowns) -> Result<Law> {
     let start = |state: &String| {
         let terms =
             (0..runs.len()).map(|run| format!("({RUN} == {run}) * {}", initial(run, state)));
@@ -170,7 +165,8 @@ fn compile(binding: &Binding<'_>, runs: &[Run], unknowns: &Unknowns, ticks: f64)
         controls: inputs.chain([RUN.into(), ORIGIN.into()]).collect(),
         constants: unknowns.keys().cloned().collect(),
         observe: binding.columns.observed.iter().map(|variable| variable.name.clone()).collect(),
-        tick_rate: tick_rate(runs, ticks),
+        tick_rate: tick_rate(runs),
+        locates_events: true,
     };
     // Errors quote the law as its user wrote it.
     let law = Law::compile(&spec)?;

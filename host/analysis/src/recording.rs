@@ -7,7 +7,7 @@ use sealab_sdk::{Brief, Control, Error, Limits, Measurement, Readings, Result, T
 use sealab_table::{Field, Table};
 
 use crate::binding::{Selection, Variable};
-use crate::runs::{Run, USUAL_TICKS, tick_rate};
+use crate::runs::{Run, tick_rate};
 use crate::trace::extent;
 
 /// Columns that are about the readings, and are not readings themselves.
@@ -109,7 +109,7 @@ pub(crate) fn record(columns: &Selection<'_>, runs: Vec<Run>, seconds: f64) -> R
         bodies: BTreeMap::new(),
         is_static: columns.time.is_none(),
         substeps: 8,
-        tick_rate: tick_rate(&runs, USUAL_TICKS),
+        tick_rate: tick_rate(&runs),
         sensor: "the columns of a table, with errors of unknown size".into(),
         limits: Limits {
             experiments: 0,

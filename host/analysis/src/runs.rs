@@ -7,9 +7,6 @@ use sealab_sdk::{Error, Result, Series, Trial, Values};
 
 use crate::binding::{Selection, Variable};
 
-/// Ticks between readings: as in a universe, and so many that an event is never late enough to matter.
-pub(crate) const USUAL_TICKS: f64 = 8.0;
-pub(crate) const FINE_TICKS: f64 = 512.0;
 /// A gap in time is this many times as long as every interval near it.
 const GAP: f64 = 4.5;
 const NEAR: usize = 3;
@@ -163,14 +160,14 @@ impl Run {
     }
 }
 
-/// So many ticks to the usual interval between readings, within what a run allows.
-pub(crate) fn tick_rate(runs: &[Run], ticks: f64) -> Option<f64> {
+/// Eight ticks to the usual interval between readings, as in a universe, within what a run allows.
+pub(crate) fn tick_rate(runs: &[Run]) -> Option<f64> {
     const TICKS: [f64; 2] = [480.0, 900_000.0];
     let longest = runs.iter().max_by(|a, b| a.duration().total_cmp(&b.duration()))?;
     let intervals = longest.times().array_windows().map(|[a, b]| b - a);
     let usual = crate::smooth::median(intervals.filter(|interval| *interval > 0.0).collect())?;
     let [fewest, most] = TICKS.map(|ticks| ticks / longest.duration());
-    Some((ticks / usual).max(fewest).min(most))
+    Some((8.0 / usual).max(fewest).min(most))
 }
 
 fn select<'a>(variables: impl IntoIterator<Item = &'a Variable<'a>>, rows: &[usize]) -> Series {

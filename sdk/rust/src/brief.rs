@@ -143,6 +143,7 @@ impl Brief {
             constants: constants.into_iter().cloned().collect(),
             observe: self.observe.clone(),
             tick_rate: self.tick_rate.or(Some(FRAME_RATE * f64::from(self.substeps))),
+            locates_events: self.tick_rate.is_some(),
         };
         let law = Law::compile(&spec)?;
         if self.is_static && !law.is_static() {

@@ -34,6 +34,9 @@ pub struct Spec {
     pub observe: Vec<String>,
     /// How often in a unit of time events are checked: [`DEFAULT_TICK_RATE`] if absent.
     pub tick_rate: Option<f64>,
+    /// Whether an event happens at the moment that its condition came true, as in real readings,
+    /// and not at the tick that finds it so.
+    pub locates_events: bool,
 }
 
 /// A compiled law. It runs as a [`Model`](crate::Model).
@@ -51,6 +54,7 @@ pub struct Law {
     pub(crate) outputs: Tape,
     pub(crate) events: Option<Events>,
     pub(crate) tick_rate: f64,
+    pub(crate) locates_events: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -144,6 +148,7 @@ impl Law {
                 .map(|trigger| Events { trigger: tape(vec![trigger]), jump: tape(jumps) }),
             observe: spec.observe.clone(),
             tick_rate: spec.tick_rate.unwrap_or(DEFAULT_TICK_RATE),
+            locates_events: spec.locates_events,
             nodes: graph.nodes,
             inputs,
             time,

@@ -8,6 +8,7 @@ use crate::op::holds;
 
 /// States that differ by this share of their size differ only by rounding.
 const ROUNDING: f64 = 1e-13;
+const HALVINGS: usize = 32;
 
 pub(super) struct Watch<'a, const W: usize> {
     law: &'a Law,
@@ -72,6 +73,12 @@ impl<'a, const W: usize> Watch<'a, W> {
             return Firing::default();
         }
 
+        if law.locates_events {
+            // A body that rests on another fires at every tick, and has no such moment.
+            let fresh = fired
+                .such_that(|lane| self.next_tick.0[lane] != self.tick_after_event.0[lane] + 1.0);
+            *end = self.locate(machine, step, *end, fresh);
+        }
         step.evaluate(&events.jump, *end, law, machine, fired);
         let mut at_rest = fired.such_that(|lane| {
             self.autonomous & (self.next_tick.0[lane] == self.tick_after_event.0[lane] + 1.0)
@@ -88,5 +95,28 @@ impl<'a, const W: usize> Watch<'a, W> {
         }
         self.tick_after_event = fired.choose(self.next_tick, self.tick_after_event);
         Firing { fired, at_rest }
+    }
+
+    /// When, in the tick before `time`, the condition came true. That makes a run smooth in its constants.
+    fn locate(
+        &self,
+        machine: &mut Machine<W>,
+        step: &Step<W>,
+        time: Lanes<W>,
+        lanes: Mask<W>,
+    ) -> Lanes<W> {
+        let trigger = &self.events.trigger;
+        // The step's interpolant holds for a little way back, too.
+        let mut before =
+            (time - Lanes::splat(1.0 / self.law.tick_rate)).max(step.time - step.length);
+        let mut after = time;
+        for _ in (0..HALVINGS).take_while(|_| lanes.any()) {
+            let middle = Lanes::splat(0.5) * (before + after);
+            step.evaluate(trigger, middle, self.law, machine, lanes);
+            let has_come =
+                lanes.such_that(|lane| holds(machine.registers[trigger.results[0]].0[lane]));
+            (before, after) = (has_come.choose(before, middle), has_come.choose(middle, after));
+        }
+        after
     }
 }

@@ -47,6 +47,7 @@ impl Blueprint {
             constants: form.constants.keys().cloned().collect(),
             observe: self.observe.clone(),
             tick_rate: Some(FRAME_RATE * f64::from(self.substeps)),
+            locates_events: false,
         })
     }
 }
