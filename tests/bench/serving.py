@@ -116,7 +116,7 @@ def is_listening(port: int) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--episodes", type=int, default=12, help="for each client")
+    parser.add_argument("--episodes", type=int, default=8, help="for each client")
     parser.add_argument("--universes", nargs="+", choices=UNIVERSES, default=UNIVERSES)
     arguments = parser.parse_args()
 
