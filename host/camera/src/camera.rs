@@ -110,7 +110,7 @@ impl Film<'_> {
             moves: body.moves(),
             frame,
             point: [column(x), row(y)],
-            bounds: [column(x - dx), row(y - dy), column(x + dx), row(y + dy)],
+            bounds: Some([column(x - dx), row(y - dy), column(x + dx), row(y + dy)]),
         })
     }
 

@@ -151,7 +151,7 @@ fn a_prompt_marks_the_first_frame_in_view() {
     assert_eq!((clip.width, clip.height, clip.times), (640, 480, frame_times(1.0)));
     let [late, planet] = &clip.prompts[..] else { panic!("{:?}", clip.prompts) };
     assert_eq!((late.body.as_str(), late.moves, late.frame), ("late", true, 2));
-    assert_eq!((late.point, late.bounds), ([10.0, 379.0], [0.0, 365.0, 24.0, 393.0]));
+    assert_eq!((late.point, late.bounds), ([10.0, 379.0], Some([0.0, 365.0, 24.0, 393.0])));
     assert_eq!((planet.body.as_str(), planet.moves, planet.frame), ("planet", false, 0));
 }
 

@@ -81,8 +81,8 @@ pub struct Prompt {
     pub frame: usize,
     /// The whole pixel nearest to its centre in that frame.
     pub point: [f64; 2],
-    /// A loose box around it there: left, top, right, bottom.
-    pub bounds: [f64; 4],
+    /// A loose box around it there: left, top, right, bottom. A tap on a user's video has none.
+    pub bounds: Option<[f64; 4]>,
 }
 
 /// The frames of a clip, fetched as needed so that memory need not grow with its length.
@@ -137,6 +137,9 @@ pub struct Track {
     pub confidence: Option<Column>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub border: Option<Vec<bool>>,
+    /// The body's width across its motion, in pixels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub width: Option<f64>,
 }
 
 impl View {

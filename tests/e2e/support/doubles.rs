@@ -61,7 +61,7 @@ impl Sensor for Checksum {
             (clip.times.len(), clip.prompts.iter().find(|prompt| prompt.moves).unwrap());
         let mut track = Track {
             x: Column::gaps(count),
-            y: vec![prompt.bounds.iter().sum(); count].into(),
+            y: vec![prompt.bounds.iter().flatten().sum(); count].into(),
             ..Track::default()
         };
         for index in (0..count).map(|index| if self.0 { count - 1 - index } else { index }) {

@@ -95,7 +95,7 @@ fn track(sightings: &[Sighting], frames: usize) -> Track {
             flags[*frame] = *border;
         }
     }
-    Track { x, y, confidence: None, border: Some(flags) }
+    Track { x, y, confidence: None, border: Some(flags), width: None }
 }
 
 /// The mass of the body in plain view, which may be seldom, and how far that may vary.

@@ -1,6 +1,6 @@
 //! From a prompt to the size and colour of its body.
 
-use sealab_sdk::{Prompt, Result};
+use sealab_sdk::{Error, Prompt, Result};
 
 use crate::background::{Background, Comparison};
 use crate::blob::{Blob, blobs};
@@ -23,7 +23,9 @@ impl<'a> Target<'a> {
         let (mut targets, mut hidden) = (Vec::new(), Vec::new());
         for &prompt in prompts {
             let frame = reel.frame(prompt.frame)?;
-            let unseen = Self::unseen(prompt, frame.width.max(frame.height));
+            let boxless = || Error::invalid("it needs a box around the body, and not just a tap");
+            let bounds = prompt.bounds.ok_or_else(boxless)?;
+            let unseen = Self::unseen(prompt, bounds, frame.width.max(frame.height));
             match unseen.seen_at(unseen.start, &background.compare(&frame)) {
                 Some(target) => targets.push(Self { plain_at_start: true, ..target }),
                 None => hidden.push(unseen),
@@ -35,8 +37,8 @@ impl<'a> Target<'a> {
         targets.iter().map(|target| target.unblurred(reel, background, &targets)).collect()
     }
 
-    fn unseen(prompt: &'a Prompt, largest: usize) -> Self {
-        let ([left, top, right, bottom], [x, y]) = (prompt.bounds, prompt.point);
+    fn unseen(prompt: &'a Prompt, bounds: [f64; 4], largest: usize) -> Self {
+        let ([left, top, right, bottom], [x, y]) = (bounds, prompt.point);
         // The edge of the frame may cut either side of the box short.
         let half = [(x - left).max(right - x), (y - top).max(bottom - y)];
         Self {

@@ -46,7 +46,8 @@ fn finds_a_bright_body_on_a_dark_floor() {
 fn a_senseless_prompt_is_no_crash() {
     for value in [f64::NAN, f64::INFINITY, -1e300, 0.0] {
         let mut clip = clip();
-        (clip.prompts[0].point, clip.prompts[0].bounds) = ([value; 2], [value, 0.0, 1e9, -value]);
+        (clip.prompts[0].point, clip.prompts[0].bounds) =
+            ([value; 2], Some([value, 0.0, 1e9, -value]));
         assert_eq!(sense(clip, &mut Square::default()).unwrap().x.len(), 40);
     }
 }
@@ -61,7 +62,7 @@ fn refuses_frames_that_do_not_match_the_clip() {
 }
 
 fn clip() -> Clip {
-    let (point, bounds) = ([20.0, 30.0], [11.0, 21.0, 29.0, 39.0]);
+    let (point, bounds) = ([20.0, 30.0], Some([11.0, 21.0, 29.0, 39.0]));
     let prompts = vec![Prompt { body: "square".into(), moves: true, frame: 0, point, bounds }];
     Clip { width: WIDTH, height: HEIGHT, times: sealab_sdk::frame_times(40.0 / 30.0), prompts }
 }

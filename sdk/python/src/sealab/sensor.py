@@ -70,8 +70,8 @@ class Prompt:
     """The first frame in which the body is in view."""
     point: tuple[float, float]
     """The whole pixel nearest to its centre in that frame: x, y."""
-    bounds: tuple[float, float, float, float]
-    """A loose box around it there: left, top, right, bottom."""
+    bounds: tuple[float, float, float, float] | None
+    """A loose box around it there: left, top, right, bottom. A tap on a user's video has none."""
 
 
 @dataclass(frozen=True)
@@ -155,6 +155,8 @@ class Track:
     y: Column
     confidence: Column | None = None
     border: Flags | None = None
+    width: float | None = None
+    """The body's width across its motion, in pixels."""
 
 
 Sensed: TypeAlias = Readings | dict[str, Track]
