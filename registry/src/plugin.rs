@@ -87,6 +87,16 @@ impl Plugin {
         Ok(answer)
     }
 
+    /// The same with no limit on time, for work whose size its user chose, such as a long video.
+    pub fn call_without_hurry<T: TryFrom<Reply, Error = Error>>(
+        &self,
+        call: Call,
+        host: &dyn Host,
+    ) -> Result<T> {
+        let mut instance = Instance { seconds: None, ..self.take()? };
+        instance.call(call, host).and_then(T::try_from).map_err(|error| self.blame(error))
+    }
+
     /// Whether the plugin is kept from this machine's files, network and memory.
     pub fn is_confined(&self) -> bool {
         self.launcher.confines()

@@ -18,4 +18,4 @@ mod video;
 pub use camera::{Camera, Film};
 pub use level::Level;
 pub use picture::{to_image, to_scene};
-pub use video::write_video;
+pub use video::{write_picture, write_video};

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 use std::thread;
 
-use sealab_sdk::{Clip, Error, FRAME_RATE, Footage, Result};
+use sealab_sdk::{Clip, Error, FRAME_RATE, Footage, Frame, Result};
 
 const INPUT: &str = "-v error -f rawvideo -pixel_format rgb24";
 /// The filters convert with the matrix that the tags name. 4:2:0 needs even sides.
@@ -14,10 +14,21 @@ const OUTPUT: &str = "-i pipe:0 -vf pad=ceil(iw/2)*2:ceil(ih/2)*2,\
     scale=out_color_matrix=bt709:out_range=tv:flags=accurate_rnd,format=yuv420p,\
     setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1:range=tv \
     -c:v libx264 -crf 18 -movflags +faststart -f mp4 -y";
+const PICTURE: &str = "-i pipe:0 -c:v png -f image2pipe -y";
 
-/// Writes a clip as an H.264 MP4 at 30 frames a second. The file appears whole or not at all,
+/// Writes a clip as an H.264 MP4 at its mean rate of frames. The file appears whole or not at all,
 /// and never in place of another.
 pub fn write_video(footage: &mut dyn Footage, clip: &Clip, path: &Path) -> Result<()> {
+    write(footage, clip, OUTPUT, path)
+}
+
+/// Writes one frame as a PNG, on the same terms.
+pub fn write_picture(rgb: Vec<u8>, [width, height]: [usize; 2], path: &Path) -> Result<()> {
+    let clip = Clip { width, height, times: vec![0.0], prompts: Vec::new() };
+    write(&mut vec![Frame::from_rgb(rgb)], &clip, PICTURE, path)
+}
+
+fn write(footage: &mut dyn Footage, clip: &Clip, format: &str, path: &Path) -> Result<()> {
     let unwritable = |cause: io::Error| match cause.kind() {
         ErrorKind::AlreadyExists => Error::invalid(format!("`{}` already exists", path.display()))
             .hint("choose another name, or remove it first"),
@@ -34,16 +45,18 @@ pub fn write_video(footage: &mut dyn Footage, clip: &Clip, path: &Path) -> Resul
     let folder = target.parent().unwrap_or(&target);
     let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
     let draft = draft.map_err(unwritable)?.into_temp_path();
-    encode(footage, clip, &draft)?;
+    encode(footage, clip, format, &draft)?;
     draft.persist_noclobber(&target).map_err(|failure| unwritable(failure.error))
 }
 
-fn encode(footage: &mut dyn Footage, clip: &Clip, path: &Path) -> Result<()> {
+fn encode(footage: &mut dyn Footage, clip: &Clip, format: &str, path: &Path) -> Result<()> {
+    let intervals = clip.times.len() - 1;
+    let rate = intervals as f64 / (clip.times[intervals] - clip.times[0]);
     let mut ffmpeg = Command::new("ffmpeg")
         .args(INPUT.split(' '))
         .args(["-video_size", &format!("{}x{}", clip.width, clip.height)])
-        .args(["-framerate", &FRAME_RATE.to_string()])
-        .args(OUTPUT.split(' '))
+        .args(["-framerate", &format!("{:.3}", if rate.is_normal() { rate } else { FRAME_RATE })])
+        .args(format.split(' '))
         .arg(path)
         .stdin(Stdio::piped())
         .stdout(Stdio::null())

@@ -22,6 +22,6 @@ pub use recorded::{Consultation, Recording, consult};
 pub use report::{Plugins, Report};
 pub use services::Services;
 pub use session::{Session, play};
-pub use setup::Setup;
+pub use setup::{Setup, identity};
 pub use universe::LoadedUniverse;
 pub use verify::{Subject, Verified, verify};

@@ -96,7 +96,7 @@ impl Setup {
     }
 }
 
-pub(crate) fn identity(plugin: &Plugin) -> Identity {
+pub fn identity(plugin: &Plugin) -> Identity {
     let manifest = &plugin.package.manifest;
     Identity {
         name: manifest.name.clone(),

@@ -140,6 +140,9 @@ pub struct Track {
     /// The body's width across its motion, in pixels.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub width: Option<f64>,
+    /// If the camera shakes, how far the whole picture is shifted in each frame, along x and y.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shake: Option<[Column; 2]>,
 }
 
 impl View {

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use sealab_camera::{Camera, Film, Level, to_image};
 use sealab_classical::Classical;
 use sealab_sdk::{
-    Anchor, Body, Coordinate, FRAME_RATE, Footage, Rail, Scene, Scenery, Seed, Sensed, Sensor,
-    Series, Tether, Track, View,
+    Anchor, Body, Clip, Coordinate, FRAME_RATE, Footage, Rail, Scene, Scenery, Seed, Sensed,
+    Sensor, Series, Tether, Track, View,
 };
 
 /// Makes a shot from a seed.
@@ -85,6 +85,9 @@ impl Shot {
             if track.x[frame].is_finite() {
                 score.found += usize::from(in_view);
                 score.misses.extend((!border).then_some([track.x[frame] - x, track.y[frame] - y]));
+                score.confidences.extend(
+                    track.confidence.iter().filter(|_| !border).map(|column| column[frame]),
+                );
             }
         }
     }
@@ -99,6 +102,8 @@ pub struct Score {
     pub found: usize,
     /// The error of each reading that has no border flag.
     pub misses: Vec<[f64; 2]>,
+    /// One for each miss, if the sensor gives any.
+    pub confidences: Vec<f64>,
 }
 
 impl Score {
@@ -116,7 +121,34 @@ impl Score {
     }
 
     pub fn worst(&self) -> f64 {
-        self.misses.iter().map(|[x, y]| x.hypot(*y)).fold(0.0, f64::max)
+        self.lengths().into_iter().fold(0.0, f64::max)
+    }
+
+    pub fn median(&self) -> f64 {
+        let mut lengths = self.lengths();
+        lengths.sort_by(f64::total_cmp);
+        lengths.get(lengths.len() / 2).copied().unwrap_or(f64::NAN)
+    }
+
+    /// The rank correlation of confidence with error.
+    pub fn spearman(&self) -> f64 {
+        let ranks = |values: &[f64]| {
+            let mut sorted = values.to_vec();
+            sorted.sort_by(f64::total_cmp);
+            let middle = 0.5 * values.len() as f64;
+            Vec::from_iter(
+                values
+                    .iter()
+                    .map(|value| sorted.partition_point(|other| other < value) as f64 - middle),
+            )
+        };
+        let (a, b) = (ranks(&self.confidences), ranks(&self.lengths()));
+        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt()
+    }
+
+    fn lengths(&self) -> Vec<f64> {
+        self.misses.iter().map(|[x, y]| x.hypot(*y)).collect()
     }
 
     fn mean(&self, of: impl Fn([f64; 2]) -> f64) -> f64 {
@@ -125,7 +157,15 @@ impl Score {
 }
 
 pub fn track(film: &mut Film) -> BTreeMap<String, Track> {
-    match Classical.sense(View::Frames(film.clip()), film).unwrap() {
+    track_with(&Classical, film.clip(), film)
+}
+
+pub fn track_with(
+    sensor: &dyn Sensor,
+    clip: Clip,
+    footage: &mut dyn Footage,
+) -> BTreeMap<String, Track> {
+    match sensor.sense(View::Frames(clip), footage).unwrap() {
         Sensed::Tracks(tracks) => tracks,
         Sensed::Readings(_) => panic!("expected tracks"),
     }

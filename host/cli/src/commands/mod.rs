@@ -9,7 +9,9 @@ pub mod serve;
 pub mod simulate;
 pub mod spend;
 pub mod tables;
+pub mod track;
 pub mod verify;
+mod video;
 mod worlds;
 
 use std::process::ExitCode;

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use multiversion::multiversion;
+use sealab_imaging::{Area, Image, Pixel, Rgb, Samples, Still, distance, gain, scaled};
 
-use crate::image::{Area, Image, Pixel, Rgb, distance, median, scaled};
-use crate::reel::Samples;
 use crate::target::Target;
 
 /// The side of the squares in which the median is repaired. It spans a body's shadow.
@@ -28,17 +26,9 @@ pub struct Comparison<'a> {
 impl Background {
     /// The median of each pixel over the samples, once they are equally bright.
     pub fn median(samples: &Samples) -> Self {
-        let first = &samples[&0];
-        let gains: Vec<f32> = samples.values().map(|frame| gain(frame, first)).collect();
-        let usual = median(gains.iter().copied()).unwrap_or(1.0);
-        let frames = samples.values().zip(gains);
-        let frames: Vec<_> = frames.map(|(frame, gain)| (&frame.data[..], gain / usual)).collect();
-        let image = Image { data: median_bytes(&frames), ..**first };
-        let misses = samples.values().zip(&frames).flat_map(|(frame, &(_, gain))| {
-            let miss = |pixel| distance(scaled(frame.at(pixel), gain), image.at(pixel));
-            probes(frame).step_by(7).map(miss).collect::<Vec<_>>()
-        });
-        Self { noise: median(misses).unwrap_or(0.0), image }
+        let Still { image, noise } =
+            Still::of(&Vec::from_iter(samples.values().map(|frame| &**frame)));
+        Self { image, noise }
     }
 
     pub fn is_noisy(&self) -> bool {
@@ -118,45 +108,4 @@ fn least_like_a_body(seen: &[(Rgb, f32)], tolerance: f32) -> Rgb {
         (sum, count) = ([0, 1, 2].map(|channel| sum[channel] + colour[channel]), count + 1.0);
     }
     scaled(sum, 1.0 / count)
-}
-
-fn gain(frame: &Image, reference: &Image) -> f32 {
-    let brightness = |image: &Image, pixel| 1.0 + image.at(pixel).iter().sum::<f32>();
-    let ratios = probes(frame).map(|pixel| brightness(reference, pixel) / brightness(frame, pixel));
-    median(ratios).unwrap_or(1.0).clamp(0.5, 2.0)
-}
-
-/// Some hundreds of pixels from all over an image.
-fn probes(image: &Image) -> impl Iterator<Item = Pixel> + use<> {
-    image.area().pixels(1 + image.width.min(image.height) / 22)
-}
-
-/// The median of each byte over the frames, each times its gain.
-#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
-fn median_bytes(frames: &[(&[u8], f32)]) -> Vec<u8> {
-    const RUN: usize = 512;
-    let (length, middle) = (frames[0].0.len(), frames.len() / 2);
-    let mut medians = Vec::with_capacity(length);
-    let mut runs = vec![[0u8; RUN]; frames.len()];
-    for start in (0..length).step_by(RUN) {
-        for (run, (bytes, gain)) in runs.iter_mut().zip(frames) {
-            let gain = (gain * 4096.0 + 0.5) as u32;
-            for (out, &byte) in run.iter_mut().zip(&bytes[start..]) {
-                *out = ((u32::from(byte) * gain + 2048) >> 12).min(255) as u8;
-            }
-        }
-        // Selection by exchange has no branches, so it sorts a vector of bytes at a time.
-        for rank in 0..=middle {
-            let (sorted, rest) = runs.split_at_mut(rank + 1);
-            let mut least = sorted[rank];
-            for other in rest {
-                for (low, high) in least.iter_mut().zip(other) {
-                    (*low, *high) = ((*low).min(*high), (*low).max(*high));
-                }
-            }
-            sorted[rank] = least;
-        }
-        medians.extend_from_slice(&runs[middle][..RUN.min(length - start)]);
-    }
-    medians
 }

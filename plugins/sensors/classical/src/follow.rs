@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use sealab_imaging::{Blob, distance, median, quantile};
 use sealab_sdk::{Column, Track};
 
 use crate::background::Comparison;
-use crate::blob::Blob;
-use crate::image::{distance, median, quantile};
 use crate::target::Target;
 
 /// How many frames a body's last velocity is trusted for.
@@ -95,7 +94,7 @@ fn track(sightings: &[Sighting], frames: usize) -> Track {
             flags[*frame] = *border;
         }
     }
-    Track { x, y, confidence: None, border: Some(flags), width: None }
+    Track { x, y, border: Some(flags), ..Track::default() }
 }
 
 /// The mass of the body in plain view, which may be seldom, and how far that may vary.

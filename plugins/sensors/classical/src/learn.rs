@@ -1,11 +1,9 @@
 //! From a prompt to the size and colour of its body.
 
+use sealab_imaging::{Blob, Pixel, Reel, Rgb, blobs, distance, median, scaled};
 use sealab_sdk::{Error, Prompt, Result};
 
 use crate::background::{Background, Comparison};
-use crate::blob::{Blob, blobs};
-use crate::image::{Pixel, Rgb, distance, median, scaled};
-use crate::reel::Reel;
 use crate::target::Target;
 
 /// How much looser than its body a prompt's box is taken to be, in pixels.

@@ -1,18 +1,15 @@
 //! The `classical` sensor: median background subtraction, from pixels and prompts alone.
 
 mod background;
-mod blob;
 mod follow;
-mod image;
 mod learn;
-mod reel;
 mod target;
 
+use sealab_imaging::Reel;
 use sealab_sdk::{Footage, Input, Result, Sensed, Sensor, SensorCard, View};
 
 use crate::background::Background;
 use crate::follow::Followers;
-use crate::reel::Reel;
 use crate::target::Target;
 
 /// Tracks each moving body as the centroid of what differs from the background in its colour.

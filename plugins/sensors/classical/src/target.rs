@@ -1,10 +1,9 @@
 //! What a prompted body looks like, and where a frame shows something like it.
 
+use sealab_imaging::{Blob, Pixel, Rgb, blobs, scaled, squared_distance};
 use sealab_sdk::Prompt;
 
 use crate::background::Comparison;
-use crate::blob::{Blob, blobs};
-use crate::image::{Pixel, Rgb, scaled, squared_distance};
 
 /// Colours nearer than this cannot be told apart through shading and noise.
 const FAINT: f32 = 30.0;

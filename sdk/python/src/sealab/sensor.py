@@ -157,6 +157,8 @@ class Track:
     border: Flags | None = None
     width: float | None = None
     """The body's width across its motion, in pixels."""
+    shake: tuple[Column, Column] | None = None
+    """If the camera shakes, how far the whole picture is shifted in each frame, along x and y."""
 
 
 Sensed: TypeAlias = Readings | dict[str, Track]

@@ -7,7 +7,7 @@ pub type Rgb = [f32; 3];
 pub type Pixel = [usize; 2];
 
 /// Rows from the top, with red, green and blue to a pixel.
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Image {
     pub width: usize,
     pub height: usize,
@@ -25,6 +25,26 @@ impl Image {
     #[inline]
     pub fn at(&self, [x, y]: Pixel) -> Rgb {
         self.data.as_chunks::<3>().0[y * self.width + x].map(f32::from)
+    }
+
+    /// The colour at any place, interpolated. Beyond the edge it is the edge's.
+    #[inline]
+    pub fn between(&self, place: [f32; 2]) -> Rgb {
+        [0, 1, 2].map(|channel| self.channel_between(place, channel))
+    }
+
+    #[inline(always)]
+    pub fn channel_between(&self, [x, y]: [f32; 2], channel: usize) -> f32 {
+        let part = |place: f32, size: usize| {
+            let first = (place as usize).min(size - 1);
+            ([first, (first + 1).min(size - 1)], (place - first as f32).clamp(0.0, 1.0))
+        };
+        let ((columns, right), (rows, down)) = (part(x, self.width), part(y, self.height));
+        let [top, bottom] = rows.map(|y| {
+            let [a, b] = columns.map(|x| f32::from(self.data[3 * (y * self.width + x) + channel]));
+            a + right * (b - a)
+        });
+        top + down * (bottom - top)
     }
 
     pub fn set(&mut self, [x, y]: Pixel, colour: Rgb) {

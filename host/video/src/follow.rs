@@ -1,0 +1,136 @@
+//! Shows a video to a sensor, and gives its track in the video's own pixels and times.
+
+use std::cell::RefCell;
+
+use sealab_episode::Identity;
+use sealab_registry::Plugin;
+use sealab_sdk::protocol::{Call, NoHost};
+use sealab_sdk::{Column, Error, Footage, Input, Prompt, Result, Sensed, SensorCard, Track, View};
+
+use crate::Video;
+use crate::decode::Decoder;
+
+const NAME: &str = "object";
+/// The fewest sightings that make a track.
+const MIN_SIGHTINGS: usize = 3;
+
+/// Points an object out, in the video's pixels.
+#[derive(Clone, Copy, Debug)]
+pub struct Pointer {
+    pub frame: usize,
+    pub point: [f64; 2],
+    /// Left, top, right and bottom.
+    pub bounds: Option<[f64; 4]>,
+}
+
+/// An object's track, from the frame in which it was pointed out.
+pub struct Followed {
+    pub frames: Vec<usize>,
+    pub times: Vec<f64>,
+    pub track: Track,
+    /// The width of a pixel over its height.
+    pub pixel_aspect: f64,
+    pub sensor: Identity,
+}
+
+/// `capture_rate` is the frames in a second of real time, where the video plays at another rate.
+pub fn follow(
+    video: &Video,
+    pointer: Pointer,
+    sensor: &Plugin,
+    capture_rate: Option<f64>,
+) -> Result<Followed> {
+    pointer.check(video)?;
+    if sensor.call::<SensorCard>(Call::Describe, &NoHost)?.input != Input::Frames {
+        return Err(
+            sensor.blame(Error::invalid("it does not read frames").hint("use `--sensor tracker`"))
+        );
+    }
+    // What comes before the pointer may be another scene, such as a title.
+    let video = &Video { span: pointer.frame..video.span.end, ..video.clone() };
+    let decoder = RefCell::new(Decoder::new(video));
+    let mut clip = decoder.borrow().clip();
+    clip.prompts.push(Prompt {
+        body: NAME.into(),
+        moves: true,
+        frame: 0,
+        point: [0, 1].map(|axis| video.to_sensor(axis, pointer.point[axis])),
+        bounds: pointer
+            .bounds
+            .map(|sides| [0, 1, 2, 3].map(|side| video.to_sensor(side % 2, sides[side]))),
+    });
+    let projector = |call| match call {
+        Call::Frames(range) => decoder.borrow_mut().frames(range).map(Into::into),
+        call => Err(call.refusal()),
+    };
+    let track = match sensor.call_without_hurry(Call::Sense(View::Frames(clip)), &projector)? {
+        Sensed::Tracks(mut tracks) => {
+            tracks.remove(NAME).filter(|track| has_rows(track, video.span.len()))
+        }
+        Sensed::Readings(_) => None,
+    };
+    let mut track = track
+        .ok_or_else(|| sensor.blame(Error::failed("it gave no track with a row for each frame")))?;
+    if track.x.present().count() < MIN_SIGHTINGS {
+        let Pointer { point: [x, y], frame, .. } = pointer;
+        return Err(Error::invalid(format!("nothing that moves was found at {x},{y} in frame {frame} of {}", video.label))
+            .hint("tap the object in a frame that shows it clear of the hand, or give a `--box`; without either, one is proposed"));
+    }
+    for (axis, column) in [&mut track.x, &mut track.y].into_iter().enumerate() {
+        column.iter_mut().for_each(|place| *place = video.to_video(axis, *place));
+    }
+    for (axis, column) in track.shake.iter_mut().flatten().enumerate() {
+        column.iter_mut().for_each(|shift| *shift *= video.zoom(axis));
+    }
+    track.width = track.width.map(|width| width * video.zoom(1));
+    Ok(Followed {
+        frames: video.span.clone().collect(),
+        times: video.times_taken(capture_rate)[video.span.clone()].to_vec(),
+        track,
+        pixel_aspect: video.pixel_aspect,
+        sensor: sealab_driver::identity(sensor),
+    })
+}
+
+impl Followed {
+    /// The track as a camera that stood still would have seen it.
+    pub fn steadied(mut self) -> Self {
+        let Track { x, y, shake, .. } = &mut self.track;
+        for (column, shifts) in [x, y].into_iter().zip(shake.take().into_iter().flatten()) {
+            column.iter_mut().zip(shifts.iter()).for_each(|(place, shift)| *place -= shift);
+        }
+        self
+    }
+}
+
+impl Pointer {
+    fn check(&self, video: &Video) -> Result<()> {
+        let (Self { frame, point: [x, y], .. }, [width, height]) = (self, video.size);
+        if !(video.span.start..video.span.end - 1).contains(frame) {
+            return Err(Error::invalid(format!(
+                "frame {frame} is not one from which {} can be followed",
+                video.label
+            ))
+            .hint(format!(
+                "choose one from {} to {}",
+                video.span.start,
+                video.span.end - 2
+            )));
+        }
+        match (-0.5..=width as f64 - 0.5).contains(x) && (-0.5..=height as f64 - 0.5).contains(y) {
+            true => Ok(()),
+            false => Err(Error::invalid(format!(
+                "{x},{y} is outside the frame, which is {width} by {height} pixels"
+            ))
+            .hint("x counts from the left, and y down from the top")),
+        }
+    }
+}
+
+fn has_rows(Track { x, y, confidence, border, shake, .. }: &Track, rows: usize) -> bool {
+    let columns = [x, y].into_iter().chain(confidence).chain(shake.iter().flatten());
+    columns
+        .map(|column: &Column| column.len())
+        .chain(border.iter().map(Vec::len))
+        .all(|length| length == rows)
+}

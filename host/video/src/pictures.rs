@@ -1,0 +1,77 @@
+//! What a user looks at to check a tap or a track.
+
+use std::ops::Range;
+use std::path::Path;
+
+use sealab_camera::{write_picture, write_video};
+use sealab_imaging::{Image, Rgb};
+use sealab_sdk::{Footage, Frame, Result};
+
+use crate::decode::Decoder;
+use crate::{Followed, Pointer, Video};
+
+/// The spacing of a preview's lines, in the video's pixels.
+const GRID: f64 = 100.0;
+const MARK: Rgb = [255.0, 0.0, 255.0];
+const TRAIL: Rgb = [0.0, 255.0, 255.0];
+/// The frames whose places an overlay still shows.
+const TRAIL_FRAMES: usize = 60;
+
+struct Overlay<'a> {
+    decoder: Decoder<'a>,
+    video: &'a Video,
+    followed: &'a Followed,
+}
+
+/// The pointer's frame as a PNG, with a ring at the pointer and a line at every hundredth pixel.
+pub fn write_preview(video: &Video, pointer: Pointer, path: &Path) -> Result<()> {
+    let [width, height] = video.shown_size();
+    let mut image =
+        Image { width, height, data: Decoder::new(video).frame(pointer.frame - video.span.start)? };
+    for pixel in image.area().pixels(1) {
+        let is_line = |axis: usize| {
+            video.to_video(axis, pixel[axis] as f64).round() % GRID < video.zoom(axis)
+        };
+        if is_line(0) || is_line(1) {
+            // Dashes of both show on any picture.
+            image.set(pixel, if (pixel[0] + pixel[1]) % 8 < 4 { [255.0; 3] } else { [0.0; 3] });
+        }
+    }
+    ring(&mut image, video, pointer.point, 14.0, MARK);
+    write_picture(image.data, [width, height], path)
+}
+
+/// The frames that were followed, with a ring on the object and a trail behind it.
+pub fn write_overlay(video: &Video, followed: &Followed, path: &Path) -> Result<()> {
+    let video = &Video { span: followed.frames[0]..video.span.end, ..video.clone() };
+    let decoder = Decoder::new(video);
+    let clip = decoder.clip();
+    write_video(&mut Overlay { decoder, video, followed }, &clip, path)
+}
+
+impl Footage for Overlay<'_> {
+    fn frames(&mut self, range: Range<usize>) -> Result<Vec<Frame>> {
+        let (video, track, [width, height]) =
+            (self.video, &self.followed.track, self.video.shown_size());
+        let radius = 0.5 * track.width.unwrap_or(20.0) / video.zoom(1) + 5.0;
+        let marked = |index: usize| {
+            let mut image = Image { width, height, data: self.decoder.frame(index)? };
+            for earlier in index.saturating_sub(TRAIL_FRAMES)..index {
+                ring(&mut image, video, [track.x[earlier], track.y[earlier]], 0.5, TRAIL);
+            }
+            ring(&mut image, video, [track.x[index], track.y[index]], radius as f32, MARK);
+            Ok(Frame::from_rgb(image.data))
+        };
+        range.map(marked).collect()
+    }
+}
+
+/// A gap draws nothing.
+fn ring(image: &mut Image, video: &Video, centre: [f64; 2], radius: f32, colour: Rgb) {
+    let centre = [0, 1].map(|axis| video.to_sensor(axis, centre[axis]) as f32);
+    for pixel in image.around(centre, [radius + 2.0; 2]).pixels(1) {
+        if ((pixel[0] as f32 - centre[0]).hypot(pixel[1] as f32 - centre[1]) - radius).abs() < 1.3 {
+            image.set(pixel, colour);
+        }
+    }
+}

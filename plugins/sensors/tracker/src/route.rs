@@ -1,0 +1,202 @@
+//! The likeliest path of a body through the sightings of all frames, found by a beam search.
+
+use sealab_imaging::{distance, quantile};
+use sealab_sdk::Clip;
+
+use crate::Point;
+use crate::learn::Body;
+use crate::sighting::Sighting;
+
+/// Costs are like -log probabilities. This is that of a frame without a sighting.
+const GAP: f32 = 5.0;
+/// The most that one sudden turn costs, as a bounce is no rarity.
+const SWERVE: f32 = 8.0;
+/// That of moving over to something that was there already.
+const STRANGER: f32 = 400.0;
+/// The paths that are kept for each sighting, and of those that are in a gap.
+const PER_SIGHTING: usize = 3;
+const WAITING: usize = 12;
+/// A velocity is trusted for this many frames.
+const COAST: f32 = 12.0;
+
+/// A sighting or a gap for each frame.
+pub type Route = Vec<Option<Sighting>>;
+
+/// The end of a path.
+#[derive(Clone, Copy)]
+struct Step {
+    frame: usize,
+    /// `None` at the prompt.
+    sighting: Option<usize>,
+    place: Point,
+    velocity: Option<Point>,
+    /// Less what the path would have cost had it been all gaps.
+    cost: f32,
+    before: usize,
+    thread: Thread,
+}
+
+/// Sightings that follow each other closely, and so are likely of one thing.
+#[derive(Clone, Copy, PartialEq)]
+struct Thread {
+    first_frame: usize,
+    first_sighting: usize,
+}
+
+/// Bodies that look alike may claim one sighting. The clearer path keeps it.
+pub fn choose_all(
+    bodies: &[Option<Body>],
+    sightings: &mut [Vec<Vec<Sighting>>],
+    clip: &Clip,
+) -> Vec<Route> {
+    let side = clip.width.max(clip.height) as f32;
+    let attempt = |index: usize, sightings: &[Vec<Sighting>]| match &bodies[index] {
+        Some(body) => choose(body, sightings, &clip.times, side),
+        None => (0.0, vec![None; clip.times.len()]),
+    };
+    let mut routes: Vec<(f32, Route)> =
+        sightings.iter().enumerate().map(|(index, own)| attempt(index, own)).collect();
+    let mut order: Vec<usize> = (0..routes.len()).collect();
+    order.sort_by(|a, b| routes[*a].0.total_cmp(&routes[*b].0));
+    for (rank, &index) in order.iter().enumerate() {
+        let Some(body) = &bodies[index] else { continue };
+        let is_taken = |frame: usize, own: &Sighting| {
+            let mut others = order[..rank].iter().filter_map(|&other| routes[other].1[frame]);
+            others.any(|other| {
+                distance(other.place, own.place) < 0.5 * body.half[0].min(body.half[1])
+            })
+        };
+        if (routes[index].1.iter().enumerate())
+            .any(|(frame, own)| own.is_some_and(|own| is_taken(frame, &own)))
+        {
+            sightings[index]
+                .iter_mut()
+                .enumerate()
+                .for_each(|(frame, all)| all.retain(|own| !is_taken(frame, own)));
+            routes[index] = attempt(index, &sightings[index]);
+        }
+    }
+    routes.into_iter().map(|(_, route)| route).collect()
+}
+
+/// The body's mass at its prompt may be off, so a first path tells what it usually is.
+fn choose(body: &Body, sightings: &[Vec<Sighting>], times: &[f64], side: f32) -> (f32, Route) {
+    let (_, first) = search(body, 3.0 * body.half[0] * body.half[1], sightings, times, side);
+    match quantile(first.iter().flatten().map(|sighting| sighting.mass), 0.6) {
+        Some(mass) => search(body, mass, sightings, times, side),
+        None => (0.0, first),
+    }
+}
+
+fn search(
+    body: &Body,
+    mass: f32,
+    sightings: &[Vec<Sighting>],
+    times: &[f64],
+    side: f32,
+) -> (f32, Route) {
+    let size = body.half[0].min(body.half[1]).max(2.0);
+    let interval = (times[times.len() - 1] - times[0]) as f32 / (times.len() - 1).max(1) as f32;
+    let threads = threads(sightings, size);
+    let unseen = Thread { first_frame: 0, first_sighting: usize::MAX };
+    let mut steps = vec![Step {
+        frame: body.frame,
+        sighting: None,
+        place: body.start,
+        velocity: None,
+        cost: 0.0,
+        before: 0,
+        thread: unseen,
+    }];
+    let mut open = vec![0];
+    for frame in body.frame..sightings.len() {
+        let mut extended = Vec::new();
+        for (index, sighting) in sightings[frame].iter().enumerate() {
+            let oddness = if sighting.border {
+                0.5
+            } else {
+                (3.0 * (sighting.mass / mass).ln().powi(2)).min(GAP - 0.5)
+            };
+            let extend = |&before: &usize| {
+                let last: &Step = &steps[before];
+                let elapsed = if frame > last.frame {
+                    (times[frame] - times[last.frame]) as f32 / interval
+                } else {
+                    0.0
+                };
+                let (thread, moved) = (
+                    threads[frame][index],
+                    [0, 1].map(|axis| sighting.place[axis] - last.place[axis]),
+                );
+                let surprise = surprise(last.velocity, moved, elapsed, size, side);
+                let is_stranger = thread != last.thread
+                    && thread.first_frame + 2 <= last.frame
+                    && surprise > 0.5 * SWERVE;
+                let cost =
+                    last.cost - GAP + oddness + surprise + if is_stranger { STRANGER } else { 0.0 };
+                let velocity = (elapsed > 0.0).then(|| moved.map(|length| length / elapsed));
+                Step {
+                    frame,
+                    sighting: Some(index),
+                    place: sighting.place,
+                    velocity,
+                    cost,
+                    before,
+                    thread,
+                }
+            };
+            let mut paths: Vec<Step> = open.iter().map(extend).collect();
+            paths.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+            extended.extend(paths.into_iter().take(PER_SIGHTING));
+        }
+        open.sort_by(|a, b| steps[*a].cost.total_cmp(&steps[*b].cost));
+        open.truncate(WAITING);
+        open.extend(steps.len()..steps.len() + extended.len());
+        steps.extend(extended);
+    }
+    let mut at =
+        open.into_iter().min_by(|a, b| steps[*a].cost.total_cmp(&steps[*b].cost)).unwrap_or(0);
+    let (cost, mut route) = (steps[at].cost, vec![None; sightings.len()]);
+    while let Step { frame, sighting: Some(index), before, .. } = steps[at] {
+        (route[frame], at) = (Some(sightings[frame][index]), before);
+    }
+    (cost, route)
+}
+
+/// The cost of having `moved` so far in `elapsed` frames.
+fn surprise(velocity: Option<Point>, moved: Point, elapsed: f32, size: f32, side: f32) -> f32 {
+    let length = distance(moved, [0.0; 2]);
+    let Some(velocity) = velocity else {
+        // At its prompt the body is where it was pointed out. After that it may go at any speed.
+        let reach = size + 0.06 * side * elapsed;
+        return (length / reach).powi(2)
+            + if elapsed > 0.0 { 2.0 + 2.0 * elapsed.ln() } else { 0.0 };
+    };
+    let (speed, ahead) = (distance(velocity, [0.0; 2]), elapsed.min(COAST));
+    let reach = 0.4 * size + 0.15 * speed * elapsed + (0.05 * size + 0.3) * elapsed * elapsed;
+    let miss = distance(moved, velocity.map(|rate| rate * ahead));
+    // No turn takes a body much farther than its speed could.
+    let leap = (length / ((1.5 * speed + size) * elapsed + reach) - 1.0).max(0.0);
+    (2.0 * (1.0 + (miss / reach).powi(2)).ln()).min(SWERVE)
+        + 6.0 * leap
+        + 2.0 * elapsed.max(1.0).ln()
+}
+
+fn threads(sightings: &[Vec<Sighting>], size: f32) -> Vec<Vec<Thread>> {
+    let mut all: Vec<Vec<Thread>> = Vec::new();
+    for (frame, seen) in sightings.iter().enumerate() {
+        let thread = |(index, own): (usize, &Sighting)| {
+            let earlier = (frame.saturating_sub(3)..frame)
+                .rev()
+                .flat_map(|frame| sightings[frame].iter().zip(&all[frame]));
+            let near = earlier
+                .map(|(other, thread)| (distance(other.place, own.place), *thread))
+                .filter(|(gap, _)| *gap < 3.0 * size);
+            near.min_by(|a, b| a.0.total_cmp(&b.0))
+                .map_or(Thread { first_frame: frame, first_sighting: index }, |(_, thread)| thread)
+        };
+        let threads = seen.iter().enumerate().map(thread).collect();
+        all.push(threads);
+    }
+    all
+}

@@ -1,0 +1,193 @@
+//! The places in one frame where a body may be.
+
+use sealab_imaging::{Area, Pixel};
+
+use crate::Point;
+use crate::learn::Body;
+use crate::stage::Shot;
+
+const MAX_SIGHTINGS: usize = 6;
+/// A patch with less than this share of the body's box is no sighting.
+const FAINTEST: f32 = 0.1;
+/// A window grows over a blur while the strip beyond it is this full, beside its inside.
+const STREAK: f32 = 0.1;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sighting {
+    /// On the stage.
+    pub place: Point,
+    /// The pixels that it covers. Blur spreads them, but keeps their sum.
+    pub mass: f32,
+    /// The variance of its pixels along x, between x and y, and along y.
+    pub spread: [f32; 3],
+    pub border: bool,
+}
+
+/// Keeps its memory from frame to frame.
+#[derive(Default)]
+pub struct Scanner {
+    coarse: Grid,
+    fine: Grid,
+}
+
+/// The body's share of every `stride`th pixel of an area, with running sums for adding up boxes.
+#[derive(Default)]
+struct Grid {
+    origin: Pixel,
+    size: [usize; 2],
+    stride: usize,
+    shares: Vec<f32>,
+    sums: Vec<f32>,
+}
+
+impl Scanner {
+    /// The fullest places first.
+    pub fn scan(&mut self, shot: &Shot<'_>, body: &Body) -> Vec<Sighting> {
+        let (thickness, backdrop) = (body.half[0].min(body.half[1]), &shot.stage.backdrop);
+        self.coarse.fill(shot, body, &backdrop.area(), (0.6 * thickness).max(1.0) as usize);
+        let coarse = &self.coarse;
+        let least = FAINTEST * 4.0 * body.half[0] * body.half[1];
+        let worth = |cell: usize| {
+            let place = coarse.place(cell);
+            // What is part of something far larger, such as a hand, ranks below what stands alone.
+            let [inner, outer] =
+                [1.0, 2.2].map(|times| coarse.mass(place, body.half.map(|half| times * half)));
+            (inner > least).then_some((inner - 0.25 * (outer - inner), place))
+        };
+        let filled = (0..coarse.shares.len()).filter(|&cell| coarse.shares[cell] > 0.0);
+        let mut peaks: Vec<(f32, Point)> = filled.filter_map(worth).collect();
+        let mut found: Vec<Sighting> = Vec::new();
+        for _ in 0..2 * MAX_SIGHTINGS {
+            let best = peaks
+                .iter()
+                .max_by(|a, b| a.0.total_cmp(&b.0))
+                .filter(|_| found.len() < MAX_SIGHTINGS);
+            let Some(&(_, peak)) = best else { break };
+            let reach = body.half.map(|half| 2.2 * half + 8.0);
+            self.fine.fill(
+                shot,
+                body,
+                &backdrop.around(peak, reach),
+                (thickness / 14.0).max(1.0) as usize,
+            );
+            let (sighting, window) = self.fine.settle(peak, body.half, shot);
+            let is_near = |a: Point, b: Point, half: Point| {
+                (0..2).all(|axis| (a[axis] - b[axis]).abs() <= half[axis])
+            };
+            peaks.retain(|(_, other)| {
+                !is_near(*other, peak, body.half) && !is_near(*other, sighting.place, window)
+            });
+            if sighting.mass > least
+                && !found.iter().any(|other| is_near(other.place, sighting.place, body.half))
+            {
+                found.push(sighting);
+            }
+        }
+        found
+    }
+}
+
+impl Grid {
+    fn fill(&mut self, shot: &Shot<'_>, body: &Body, area: &Area, stride: usize) {
+        let (backdrop, threshold) = (&shot.stage.backdrop, shot.stage.threshold());
+        (self.origin, self.stride) = ([area.columns.start, area.rows.start], stride);
+        self.size = [area.columns.len(), area.rows.len()].map(|side| side.div_ceil(stride));
+        let width = self.size[0] + 1;
+        self.shares.clear();
+        self.sums.clear();
+        self.sums.resize(width, 0.0);
+        for y in area.rows.clone().step_by(stride) {
+            let mut along = 0.0;
+            self.sums.push(0.0);
+            for x in area.columns.clone().step_by(stride) {
+                let share = body.look.share(shot.at([x, y]), backdrop.at([x, y]), threshold);
+                along += share;
+                self.shares.push(share);
+                self.sums.push(self.sums[self.sums.len() - width] + along);
+            }
+        }
+    }
+
+    fn place(&self, cell: usize) -> Point {
+        let index = [cell % self.size[0], cell / self.size[0]];
+        [0, 1].map(|axis| (self.origin[axis] + index[axis] * self.stride) as f32)
+    }
+
+    /// The first cell within a box, and the first beyond it, on each axis.
+    fn cells(&self, centre: Point, half: Point) -> [[usize; 2]; 2] {
+        let cell = |axis: usize, place: f32| {
+            (((place - self.origin[axis] as f32) / self.stride as f32 + 1.0).max(0.0) as usize)
+                .min(self.size[axis])
+        };
+        [0, 1].map(|axis| {
+            [cell(axis, centre[axis] - half[axis]), cell(axis, centre[axis] + half[axis])]
+        })
+    }
+
+    fn mass(&self, centre: Point, half: Point) -> f32 {
+        let [[left, right], [top, bottom]] = self.cells(centre, half);
+        let sum = |x: usize, y: usize| self.sums[y * (self.size[0] + 1) + x];
+        (sum(right, bottom) - sum(left, bottom) - sum(right, top) + sum(left, top))
+            * (self.stride * self.stride) as f32
+    }
+
+    /// Moves a window onto the centroid of what is in it, and widens it over any blur.
+    fn settle(&self, start: Point, half: Point, shot: &Shot<'_>) -> (Sighting, Point) {
+        let (mut window, mut place) = (half.map(|half| 1.15 * half + 2.0), start);
+        for _ in 0..8 {
+            let (before, inside) = ((place, window), self.mass(place, window));
+            for axis in 0..2 {
+                let mut wider = window;
+                wider[axis] += 0.2 * half[axis] + 1.0;
+                let fullness = (self.mass(place, wider) - inside) / (wider[axis] - window[axis]);
+                if fullness > STREAK * inside / window[axis] && wider[axis] < 2.0 * half[axis] + 6.0
+                {
+                    window = wider;
+                }
+            }
+            place = self.moments(place, window).place;
+            if window == before.1 && (place[0] - before.0[0]).hypot(place[1] - before.0[1]) < 0.3 {
+                break;
+            }
+        }
+        let sighting = self.moments(place, window.map(|half| half + 2.0));
+        (Sighting { border: self.touches_edge(&sighting, window, shot), ..sighting }, window)
+    }
+
+    fn moments(&self, centre: Point, half: Point) -> Sighting {
+        let [[left, right], [top, bottom]] = self.cells(centre, half);
+        let [mut mass, mut x, mut y, mut xx, mut xy, mut yy] = [1e-6f32, 0.0, 0.0, 0.0, 0.0, 0.0];
+        for row in top..bottom {
+            let dy = (self.origin[1] + row * self.stride) as f32 - centre[1];
+            for (column, &share) in (left..right).zip(&self.shares[row * self.size[0] + left..]) {
+                let dx = (self.origin[0] + column * self.stride) as f32 - centre[0];
+                (mass, x, y) = (mass + share, x + share * dx, y + share * dy);
+                (xx, xy, yy) = (xx + share * dx * dx, xy + share * dx * dy, yy + share * dy * dy);
+            }
+        }
+        let (x, y) = (x / mass, y / mass);
+        Sighting {
+            place: [centre[0] + x, centre[1] + y],
+            mass: mass * (self.stride * self.stride) as f32,
+            spread: [xx / mass - x * x, xy / mass - x * y, yy / mass - y * y],
+            border: false,
+        }
+    }
+
+    /// Whether any of it lies in the frame's outermost pixels.
+    fn touches_edge(&self, sighting: &Sighting, window: Point, shot: &Shot<'_>) -> bool {
+        let (backdrop, depth) = (&shot.stage.backdrop, self.stride as f32 + 0.5);
+        let last = [backdrop.width, backdrop.height].map(|side| side as f32 - 1.0);
+        (0..2).any(|axis| {
+            let edges = [(-shot.shift[axis]).max(0.0), last[axis] - shot.shift[axis].max(0.0)];
+            edges
+                .into_iter()
+                .filter(|edge| (edge - sighting.place[axis]).abs() < window[axis] + depth)
+                .any(|edge| {
+                    let (mut centre, mut half) = (sighting.place, window);
+                    (centre[axis], half[axis]) = (edge, depth);
+                    self.mass(centre, half) > 1.5
+                })
+        })
+    }
+}

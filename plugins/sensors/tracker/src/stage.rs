@@ -1,0 +1,100 @@
+//! The scene without what moves, in the pixels of the first prompted frame.
+
+use std::rc::Rc;
+
+use sealab_imaging::{Image, Pixel, Rgb, Samples, Still, gain, scaled};
+
+use crate::Point;
+use crate::shake::Landmarks;
+
+/// A camera that shifts by less than this in most samples stands still.
+const STILL: f32 = 0.6;
+
+pub struct Stage {
+    pub backdrop: Image,
+    /// The usual distance of a frame's colour from the backdrop's.
+    pub noise: f32,
+    /// Frames from all over the clip, by index, shifted onto the backdrop.
+    pub samples: Samples,
+    /// Only if the camera shakes.
+    landmarks: Option<Landmarks>,
+}
+
+/// A frame as if the camera and the light had not changed.
+pub struct Shot<'a> {
+    pub stage: &'a Stage,
+    frame: &'a Image,
+    gain: f32,
+    /// What is added to a place on the stage to find it in the frame.
+    pub shift: Point,
+}
+
+impl Stage {
+    pub fn new(reference: &Image, samples: &Samples) -> Self {
+        let landmarks = Landmarks::of(reference);
+        let mut last = [0.0; 2];
+        let locate = |sample: &Rc<Image>| {
+            last = landmarks.shift(sample, gain(sample, reference), last);
+            last
+        };
+        let shifts: Vec<Point> = samples.values().map(locate).collect();
+        let moved = shifts.iter().filter(|[x, y]| x.hypot(*y) > STILL).count();
+        let shakes = 3 * moved > shifts.len();
+        let steadied = |((&index, sample), shift): ((&usize, &Rc<Image>), Point)| {
+            (index, if shakes { Rc::new(shifted(sample, shift)) } else { sample.clone() })
+        };
+        let samples: Samples = samples.iter().zip(shifts).map(steadied).collect();
+        let Still { image, noise } =
+            Still::of(&Vec::from_iter(samples.values().map(|sample| &**sample)));
+        Self { landmarks: shakes.then(|| Landmarks::of(&image)), backdrop: image, noise, samples }
+    }
+
+    pub fn shakes(&self) -> bool {
+        self.landmarks.is_some()
+    }
+
+    /// `guess` is the shift of a frame near it in time.
+    pub fn shot<'a>(&'a self, frame: &'a Image, guess: Point) -> Shot<'a> {
+        let shot = self.steady_shot(frame);
+        let shift = self
+            .landmarks
+            .as_ref()
+            .map_or(shot.shift, |marks| marks.shift(frame, shot.gain, guess));
+        Shot { shift, ..shot }
+    }
+
+    /// Of a frame that lies on the backdrop already, as the samples do.
+    pub fn steady_shot<'a>(&'a self, frame: &'a Image) -> Shot<'a> {
+        Shot { stage: self, frame, gain: gain(frame, &self.backdrop), shift: [0.0; 2] }
+    }
+
+    /// Colours that are closer than this may differ by noise alone.
+    pub fn threshold(&self) -> f32 {
+        2.0 * self.noise + 9.0
+    }
+}
+
+impl Shot<'_> {
+    #[inline]
+    pub fn at(&self, pixel: Pixel) -> Rgb {
+        match self.shift {
+            [0.0, 0.0] => scaled(self.frame.at(pixel), self.gain),
+            [dx, dy] => {
+                scaled(self.frame.between([pixel[0] as f32 + dx, pixel[1] as f32 + dy]), self.gain)
+            }
+        }
+    }
+
+    /// The whole frame, on the backdrop.
+    pub fn steadied(&self) -> Image {
+        if self.shift == [0.0; 2] { self.frame.clone() } else { shifted(self.frame, self.shift) }
+    }
+}
+
+fn shifted(image: &Image, [dx, dy]: Point) -> Image {
+    let mut moved = image.clone();
+    image.area().pixels(1).for_each(|pixel| {
+        moved.set(pixel, image.between([pixel[0] as f32 + dx, pixel[1] as f32 + dy]))
+    });
+    moved
+}

@@ -1,0 +1,11 @@
+//! What sensors that read frames have in common: pictures, a clip's still background, and blobs.
+
+mod blob;
+mod image;
+mod reel;
+mod still;
+
+pub use blob::{Blob, blobs};
+pub use image::{Area, Image, Pixel, Rgb, distance, median, quantile, scaled, squared_distance};
+pub use reel::{Reel, Samples};
+pub use still::{Still, gain, probes};
