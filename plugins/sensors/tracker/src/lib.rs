@@ -1,0 +1,72 @@
+//! The `tracker` sensor: follows each body from one tap or box, by its pixels alone.
+//!
+//! The [`stage`] is the scene without what moves, held still against [`shake`]. A body's [`look`] is
+//! [`learn`]t at its prompt. Each frame gives some [`sighting`]s of it, a [`route`] is chosen through
+//! all the frames at once, and [`report`] keeps what can be believed.
+
+mod learn;
+mod look;
+mod outline;
+mod report;
+mod route;
+mod shake;
+mod sighting;
+mod stage;
+
+use sealab_imaging::Reel;
+use sealab_sdk::{Footage, Input, Result, Sensed, Sensor, SensorCard, View};
+
+use crate::sighting::Scanner;
+use crate::stage::Stage;
+
+/// Column and row, in pixels.
+type Point = [f32; 2];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tracker;
+
+impl Sensor for Tracker {
+    fn describe(&self) -> Result<SensorCard> {
+        let reports = "The centre of each moving body in each video frame, with a confidence from 0 \
+            to 1. Frames in which it is hidden or out of view are gaps, and those in which the edge \
+            of the picture cuts it are flagged.";
+        Ok(SensorCard { input: Input::Frames, reports: reports.into() })
+    }
+
+    fn sense(&self, view: View, footage: &mut dyn Footage) -> Result<Sensed> {
+        let clip = view.clip()?;
+        let prompts: Vec<_> = clip.prompts.iter().filter(|prompt| prompt.moves).collect();
+        let Some(first) = prompts.iter().map(|prompt| prompt.frame).min() else {
+            return Ok(Sensed::Tracks(Default::default()));
+        };
+        let mut reel = Reel::open(&clip, footage)?;
+        let mut stage = Stage::new(&*reel.frame(first)?, reel.samples());
+        let mut bodies = Vec::new();
+        for prompt in &prompts {
+            bodies.push(learn::body(prompt, &*reel.frame(prompt.frame)?, &mut stage));
+        }
+
+        let count = clip.times.len();
+        let (mut sightings, mut shifts) =
+            (vec![vec![Vec::new(); count]; bodies.len()], vec![[0.0; 2]; count]);
+        let (mut scanner, mut shift) = (Scanner::default(), [0.0; 2]);
+        for index in first..count {
+            let frame = reel.frame(index)?;
+            let shot = stage.shot(&frame, shift);
+            (shift, shifts[index]) = (shot.shift, shot.shift);
+            for (body, seen) in bodies.iter().zip(&mut sightings) {
+                if let Some(body) = body.as_ref().filter(|body| index >= body.frame) {
+                    seen[index] = scanner.scan(&shot, body);
+                }
+            }
+        }
+        let routes = route::choose_all(&bodies, &mut sightings, &clip);
+        let shifts = stage.shakes().then_some(&shifts[..]);
+        let track = |((prompt, body), route): ((&&sealab_sdk::Prompt, &Option<_>), Vec<_>)| {
+            (prompt.body.clone(), report::track(body.as_ref(), route, &clip.times, shifts))
+        };
+        Ok(Sensed::Tracks(prompts.iter().zip(&bodies).zip(routes).map(track).collect()))
+    }
+}
+
+sealab_sdk::export!(Sensor, |_options| Ok(Tracker));
