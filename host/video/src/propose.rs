@@ -1,6 +1,6 @@
 //! Finds the object that a user most likely means: compact, and seen alike in many places.
 
-use sealab_imaging::{Image, Reel, Rgb, Still, blobs, distance, gain, scaled};
+use sealab_imaging::{Image, Reel, Rgb, Still, blobs, distance, gain, probes, scaled};
 use sealab_sdk::{Error, Result};
 
 use crate::decode::Decoder;
@@ -27,7 +27,8 @@ pub fn propose(video: &Video) -> Result<Pointer> {
     let mut decoder = Decoder::new(video);
     let clip = decoder.clip();
     let mut reel = Reel::open(&clip, &mut decoder)?;
-    let still = Still::of(&Vec::from_iter(reel.samples().values().map(|sample| &**sample)));
+    let frames = Vec::from_iter(reel.samples().values().map(|sample| &**sample));
+    let still = Still::of(&frames).without_ghosts(&frames);
     let seen: Vec<Vec<Thing>> =
         reel.samples().values().map(|sample| things(sample, &still)).collect();
     let support = |thing: &Thing| -> f32 {
@@ -66,6 +67,10 @@ fn things(frame: &Image, still: &Still) -> Vec<Thing> {
     let (gain, area) = (gain(frame, &still.image), frame.area());
     let change = |pixel| distance(scaled(frame.at(pixel), gain), still.image.at(pixel));
     let (least, stride) = (3.0 * still.noise + 35.0, 1 + frame.width.max(frame.height) / 900);
+    // A title, or another scene, differs all over.
+    if 4 * probes(frame).filter(|&pixel| change(pixel) > least).count() > probes(frame).count() {
+        return Vec::new();
+    }
     let sizes = SMALLEST..LARGEST * (frame.width * frame.height) as f32;
     let patches = blobs(&area, stride, |pixel| f32::from(change(pixel) > least)).into_iter();
     let thing = |blob: sealab_imaging::Blob| {

@@ -1,6 +1,7 @@
 //! What sensors that read frames have in common: pictures, a clip's still background, and blobs.
 
 mod blob;
+mod ghosts;
 mod image;
 mod reel;
 mod still;

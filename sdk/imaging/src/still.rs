@@ -12,6 +12,11 @@ pub struct Still {
 }
 
 impl Still {
+    /// Colours that are closer than this may differ by noise alone.
+    pub fn threshold(&self) -> f32 {
+        2.0 * self.noise + 9.0
+    }
+
     /// There must be a frame.
     pub fn of(frames: &[&Image]) -> Self {
         let gains: Vec<f32> = frames.iter().map(|frame| gain(frame, frames[0])).collect();

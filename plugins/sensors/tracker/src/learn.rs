@@ -4,7 +4,7 @@ use sealab_imaging::{Area, Image, Pixel, Rgb, blobs, distance, median, quantile}
 use sealab_sdk::Prompt;
 
 use crate::Point;
-use crate::look::{Look, mean};
+use crate::look::Look;
 use crate::outline::Outline;
 use crate::stage::{Shot, Stage};
 
@@ -44,19 +44,14 @@ pub fn body(prompt: &Prompt, frame: &Image, stage: &mut Stage) -> Option<Body> {
             half,
             point,
         ),
-        None => {
-            uncover(point, &area, frame, stage);
-            tapped(point, &area, &stage.steady_shot(frame))?
-        }
+        None => tapped(point, &area, &stage.steady_shot(frame))?,
     };
-    let body = Body { look, half, frame: prompt.frame, start };
-    clear_resting_places(&body, frame, stage);
-    Some(body)
+    Some(Body { look, half, frame: prompt.frame, start })
 }
 
 /// The body is what differs from the stage, narrowed to the colours at its heart.
 fn tapped(tap: Point, area: &Area, shot: &Shot<'_>) -> Option<(Look, Point, Point)> {
-    let (backdrop, threshold) = (&shot.stage.backdrop, shot.stage.threshold());
+    let (backdrop, threshold) = (&shot.stage.backdrop, shot.stage.threshold);
     let change = |pixel: Pixel| distance(shot.at(pixel), backdrop.at(pixel));
     let strong = quantile(backdrop.around(tap, [5.0; 2]).pixels(1).map(change), 0.9)?;
     let least = threshold.max(0.35 * strong);
@@ -69,7 +64,7 @@ fn tapped(tap: Point, area: &Area, shot: &Shot<'_>) -> Option<(Look, Point, Poin
 
 /// The look of the body in a box, unless what is there runs on beyond it, as a pillar does.
 fn boxed(centre: Point, half: Point, frame: &Image, stage: &mut Stage) -> Option<Look> {
-    let (shot, threshold) = (stage.steady_shot(frame), stage.threshold());
+    let (shot, threshold) = (stage.steady_shot(frame), stage.threshold);
     let core: Vec<Rgb> =
         disc(frame, centre, half.map(|half| 0.7 * half)).map(|pixel| shot.at(pixel)).collect();
     let look = Look::of(core)?;
@@ -81,7 +76,6 @@ fn boxed(centre: Point, half: Point, frame: &Image, stage: &mut Stage) -> Option
     }
     // Where it never moves away, what is around it is taken to lie under it.
     let area = frame.around(centre, half.map(|half| half + SLACK));
-    uncover(centre, &area, frame, stage);
     let beside =
         [0, 1, 2].map(|channel| median(around.iter().map(|colour| colour[channel])).unwrap_or(0.0));
     let is_body =
@@ -99,7 +93,7 @@ fn boxed(centre: Point, half: Point, frame: &Image, stage: &mut Stage) -> Option
 /// For a body that is hidden at its prompt: the first plain sight of something of its size that moves.
 fn emerging(after: usize, half: Point, stage: &mut Stage) -> Option<Look> {
     for sample in Vec::from_iter(stage.samples.range(after..).map(|(_, sample)| sample.clone())) {
-        let (shot, least) = (stage.steady_shot(&sample), 2.0 * stage.threshold());
+        let (shot, least) = (stage.steady_shot(&sample), 2.0 * stage.threshold);
         let changes = blobs(&sample.area(), 2, |pixel| {
             f32::from(distance(shot.at(pixel), stage.backdrop.at(pixel)) > least)
         });
@@ -123,73 +117,6 @@ fn look_within(centre: Point, half: Point, shot: &Shot<'_>) -> Option<Look> {
             .map(|pixel| shot.at(pixel))
             .collect(),
     )
-}
-
-/// A body that waits long at its prompt sinks into the median. The samples that it has left mend that.
-fn uncover(point: Point, area: &Area, frame: &Image, stage: &mut Stage) {
-    let (spot, threshold) = (frame.around(point, [2.0; 2]), stage.threshold());
-    let shot = stage.steady_shot(frame);
-    let differs = |other: &dyn Fn(Pixel) -> Rgb| {
-        median(spot.pixels(1).map(|pixel| distance(other(pixel), shot.at(pixel)))).unwrap_or(0.0)
-    };
-    let others: Vec<Shot<'_>> =
-        stage.samples.values().map(|sample| stage.steady_shot(sample)).collect();
-    let changes: Vec<f32> = others.iter().map(|other| differs(&|pixel| other.at(pixel))).collect();
-    let least =
-        (PLAIN * threshold).max(0.5 * quantile(changes.iter().copied(), 0.9).unwrap_or(0.0));
-    let left: Vec<&Shot<'_>> = others
-        .iter()
-        .zip(changes)
-        .filter(|(_, change)| *change > least)
-        .map(|(other, _)| other)
-        .collect();
-    if left.is_empty() || differs(&|pixel| stage.backdrop.at(pixel)) > least {
-        return;
-    }
-    let bare = |pixel: Pixel| {
-        [0, 1, 2]
-            .map(|channel| median(left.iter().map(|other| other.at(pixel)[channel])).unwrap_or(0.0))
-    };
-    let is_sunk = |pixel: Pixel| distance(bare(pixel), stage.backdrop.at(pixel)) > threshold;
-    let Some(Outline { centre, half, .. }) = Outline::around(point, area, is_sunk) else { return };
-    // The margin takes in its shadow.
-    let mended: Vec<(Pixel, Rgb)> = frame
-        .around(centre, half.map(|half| 1.3 * half + 4.0))
-        .pixels(1)
-        .map(|pixel| (pixel, bare(pixel)))
-        .collect();
-    mended.into_iter().for_each(|(pixel, colour)| stage.backdrop.set(pixel, colour));
-}
-
-/// A body that comes to rest sinks into the median there. Its prompt's frame shows that place bare.
-fn clear_resting_places(body: &Body, frame: &Image, stage: &mut Stage) {
-    let (shot, threshold) = (stage.steady_shot(frame), stage.threshold());
-    let sunk = |pixel: Pixel| {
-        let (now, then) = (stage.backdrop.at(pixel), shot.at(pixel));
-        f32::from(
-            body.look.share(now, then, threshold) > 0.5
-                && body.look.unlikeness(now) < body.look.unlikeness(then),
-        )
-    };
-    let (area, stride) =
-        (body.half[0] * body.half[1], (body.half[0].min(body.half[1]) / 4.0).max(1.0) as usize);
-    let places = blobs(&frame.area(), stride, sunk)
-        .into_iter()
-        .filter(|blob| (0.05 * area..12.0 * area).contains(&blob.mass));
-    let own = frame.around(body.start, body.half.map(|half| half + 3.0));
-    let pixels = places.flat_map(|blob| blob.bounds.grown(2 * stride + 4, &frame.area()).pixels(1));
-    let is_free = |&[x, y]: &Pixel| !(own.columns.contains(&x) && own.rows.contains(&y));
-    let others: Vec<Shot<'_>> =
-        stage.samples.values().map(|sample| stage.steady_shot(sample)).collect();
-    let bare = |pixel: Pixel| {
-        let agreeing = others
-            .iter()
-            .map(|other| other.at(pixel))
-            .filter(|colour| distance(*colour, shot.at(pixel)) < threshold);
-        (pixel, mean(agreeing.chain([shot.at(pixel)])))
-    };
-    let mended: Vec<(Pixel, Rgb)> = pixels.filter(is_free).map(bare).collect();
-    mended.into_iter().for_each(|(pixel, colour)| stage.backdrop.set(pixel, colour));
 }
 
 /// At most some hundreds of the pixels in an ellipse.

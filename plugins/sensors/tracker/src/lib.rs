@@ -12,6 +12,7 @@ mod route;
 mod shake;
 mod sighting;
 mod stage;
+mod threads;
 
 use sealab_imaging::Reel;
 use sealab_sdk::{Footage, Input, Result, Sensed, Sensor, SensorCard, View};
@@ -49,9 +50,16 @@ impl Sensor for Tracker {
         let count = clip.times.len();
         let (mut sightings, mut shifts) =
             (vec![vec![Vec::new(); count]; bodies.len()], vec![[0.0; 2]; count]);
-        let (mut scanner, mut shift) = (Scanner::default(), [0.0; 2]);
+        let (mut scanner, mut shift, mut previous) = (Scanner::default(), [0.0; 2], None);
         for index in first..count {
             let frame = reel.frame(index)?;
+            // Noise never repeats, so a noisy frame that does shows an earlier time.
+            if previous
+                .replace(frame.clone())
+                .is_some_and(|previous| stage.is_noisy && previous == frame)
+            {
+                continue;
+            }
             let shot = stage.shot(&frame, shift);
             (shift, shifts[index]) = (shot.shift, shot.shift);
             for (body, seen) in bodies.iter().zip(&mut sightings) {

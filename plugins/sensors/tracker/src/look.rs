@@ -86,7 +86,7 @@ impl Look {
     }
 }
 
-pub fn mean(colours: impl Iterator<Item = Rgb>) -> Rgb {
+fn mean(colours: impl Iterator<Item = Rgb>) -> Rgb {
     let (sum, count) = colours.fold(([0.0; 3], 0.0), |(sum, count), colour| {
         ([0, 1, 2].map(|at| sum[at] + colour[at]), count + 1.0)
     });

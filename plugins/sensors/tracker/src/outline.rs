@@ -5,7 +5,7 @@ use sealab_imaging::{Area, Pixel, blobs};
 use crate::Point;
 
 /// A part that is thinner than this share of the thickest is not the thing.
-const THINNEST: f32 = 0.45;
+const THINNEST: f32 = 0.6;
 /// The thing reaches at most this many times its own thickness from its middle.
 const LONGEST: f32 = 6.0;
 /// A tap may miss by this many pixels.

@@ -10,15 +10,17 @@ use crate::sighting::Sighting;
 
 /// A step under this share of those around it is a repeated frame.
 const REPEAT: f32 = 0.2;
-/// The frames on each side through which a smooth path is drawn.
-const REACH: usize = 3;
+const MAX_REPEATS: usize = 3;
+/// The frames on each side through which a smooth path is drawn, and its degree.
+const REACH: usize = 5;
+const DEGREE: i32 = 5;
 /// The expected error at which confidence is one half, in pixels.
 const HALF_CONFIDENCE: f32 = 0.5;
 
-/// The mass of the body in plain view, and how far that varies.
+/// The mass of the body in plain view, and how far that may vary.
 struct Whole {
     mass: f32,
-    scatter: f32,
+    tolerance: f32,
 }
 
 pub fn track(
@@ -67,23 +69,27 @@ impl Whole {
         }
         // A long rest counts once, as it may be spent half hidden.
         places.dedup_by(|a, b| distance(a.place, b.place) < 2.0);
-        let mass = quantile(places.iter().map(|seen| seen.mass), 0.65)?;
-        Some(Self {
-            mass,
-            scatter: quantile(places.iter().map(|seen| (seen.mass - mass).abs()), 0.4)?,
-        })
+        let masses = || places.iter().map(|seen| seen.mass);
+        let near = |mass: f32| masses().filter(move |other| (other / mass - 1.0).abs() < 0.04);
+        let deciles: Option<Vec<f32>> =
+            (5..10).map(|tenth| quantile(masses(), tenth as f32 / 10.0)).collect();
+        let mass = median(near(deciles?.into_iter().max_by_key(|mass| near(*mass).count())?))?;
+        // Hiding only takes away, so what lies above the commonest mass shows how much the body itself varies.
+        let above = masses().map(|own| own - mass).filter(|excess| *excess >= 0.0);
+        let scatter = quantile(above, 0.6)?;
+        Some(Self { mass, tolerance: (6.0 * scatter).max(0.1 * mass) })
     }
 
     /// One of another mass is partly hidden, or joined to something, and its centroid is not the body's.
     fn admits(&self, seen: &Sighting) -> bool {
-        let tolerance = (6.0 * self.scatter).max(0.1 * self.mass);
         let least =
-            (self.mass - tolerance).min(if seen.border { 0.5 * self.mass } else { f32::MAX });
-        (least..=self.mass + tolerance).contains(&seen.mass)
+            (self.mass - self.tolerance).min(if seen.border { 0.5 * self.mass } else { f32::MAX });
+        (least..=self.mass + self.tolerance).contains(&seen.mass)
     }
 }
 
-/// A body that stands still between two steps the same way was filmed twice at one time.
+/// A body that stands still between two steps the same way was filmed twice at one time, and
+/// compression has made the two frames differ.
 fn drop_repeats(route: &mut Route) {
     let seen: Vec<(usize, Point)> = route
         .iter()
@@ -99,49 +105,44 @@ fn drop_repeats(route: &mut Route) {
     let length = |step: &Point| distance(*step, [0.0; 2]);
     for (index, step) in steps.iter().enumerate() {
         let is_longer = |other: &&Point| REPEAT * length(other) > length(step).max(0.2);
-        let before = steps[..index].iter().rev().take(REACH).find(is_longer);
-        let after = steps[index + 1..].iter().take(REACH).find(is_longer);
-        let is_between = match (before, after) {
-            (Some(a), Some(b)) => a[0] * b[0] + a[1] * b[1] > 0.0,
-            // At either end of the path only the very same picture is sure to be a repeat.
-            (a, b) => {
-                a.or(b).is_some() && length(step) == 0.0 && (index == 0 || index + 1 == steps.len())
-            }
-        };
-        let is_copy = length(step) == 0.0
-            && [index.wrapping_sub(1), index + 1]
-                .iter()
-                .all(|near| steps.get(*near).is_some_and(|step| length(step) > 0.0));
-        if is_between || is_copy {
+        let before = steps[..index].iter().rev().take(MAX_REPEATS).find(is_longer);
+        let after = steps[index + 1..].iter().take(MAX_REPEATS).find(is_longer);
+        if before.zip(after).is_some_and(|(a, b)| a[0] * b[0] + a[1] * b[1] > 0.0) {
             route[seen[index + 1].0] = None;
         }
     }
 }
 
-/// How far a sighting is from the parabola that fits it and those around it.
+/// How far a sighting is from the polynomial that fits it and those around it.
 fn wobble(route: &Route, times: &[f64], frame: usize) -> Option<f32> {
-    let own = route[frame]?.place;
     let first = frame.saturating_sub(REACH).min(route.len().saturating_sub(2 * REACH + 1));
-    let near = (first..route.len().min(first + 2 * REACH + 1)).filter_map(|other| {
-        Some((times[other] - times[frame], route[other].filter(|seen| !seen.border)?.place))
-    });
-    let (mut powers, mut moments) = ([0.0; 5], [[0.0; 3]; 2]);
-    for (lag, place) in near {
-        (0..5).for_each(|power| powers[power] += lag.powi(power as i32));
-        for (axis, moments) in moments.iter_mut().enumerate() {
-            (0..3).for_each(|power| {
-                moments[power] += lag.powi(power as i32) * f64::from(place[axis] - own[axis])
-            });
+    let is_whole = |other: &usize| route[*other].is_some_and(|seen| !seen.border);
+    let near: Vec<usize> =
+        (first..route.len().min(first + 2 * REACH + 1)).filter(is_whole).collect();
+    let own = near.iter().position(|other| *other == frame).filter(|_| near.len() > 4)?;
+    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+    let without = |mut values: Vec<f64>, parts: &[Vec<f64>]| {
+        for part in parts {
+            let share = dot(&values, part) / dot(part, part);
+            values.iter_mut().zip(part).for_each(|(value, by)| *value -= share * by);
         }
-    }
-    let [count, a, b, c, d] = powers;
-    let cofactors = [b * d - c * c, b * c - a * d, a * c - b * b];
-    let at_own_time = |moments: [f64; 3]| {
-        (0..3).map(|power| cofactors[power] * moments[power]).sum::<f64>()
-            / (count * cofactors[0] + a * cofactors[1] + b * cofactors[2])
+        values
     };
-    let [x, y] = moments.map(at_own_time);
-    Some(x.hypot(y) as f32).filter(|miss| count > 4.0 && miss.is_finite())
+    let mut parts: Vec<Vec<f64>> = Vec::new();
+    for power in 0..=DEGREE.min(near.len() as i32 - 3) {
+        parts.push(without(
+            near.iter().map(|&other| (times[other] - times[frame]).powi(power)).collect(),
+            &parts,
+        ));
+    }
+    let places = |axis: usize| {
+        near.iter()
+            .flat_map(|&other| route[other])
+            .map(|seen| f64::from(seen.place[axis]))
+            .collect()
+    };
+    let [x, y] = [0, 1].map(|axis| without(places(axis), &parts)[own]);
+    Some(x.hypot(y) as f32).filter(|miss| miss.is_finite())
 }
 
 /// The diameter of a disc that is as narrow as the sighting. Blur only lengthens it.

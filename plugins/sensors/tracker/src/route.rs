@@ -6,9 +6,12 @@ use sealab_sdk::Clip;
 use crate::Point;
 use crate::learn::Body;
 use crate::sighting::Sighting;
+use crate::threads::Threads;
 
 /// Costs are like -log probabilities. This is that of a frame without a sighting.
 const GAP: f32 = 5.0;
+/// A sighting that has not moved saves only this share of that, or a hand at rest would win any long clip.
+const AT_REST: f32 = 0.4;
 /// The most that one sudden turn costs, as a bounce is no rarity.
 const SWERVE: f32 = 8.0;
 /// That of moving over to something that was there already.
@@ -33,14 +36,6 @@ struct Step {
     /// Less what the path would have cost had it been all gaps.
     cost: f32,
     before: usize,
-    thread: Thread,
-}
-
-/// Sightings that follow each other closely, and so are likely of one thing.
-#[derive(Clone, Copy, PartialEq)]
-struct Thread {
-    first_frame: usize,
-    first_sighting: usize,
 }
 
 /// Bodies that look alike may claim one sighting. The clearer path keeps it.
@@ -97,8 +92,7 @@ fn search(
 ) -> (f32, Route) {
     let size = body.half[0].min(body.half[1]).max(2.0);
     let interval = (times[times.len() - 1] - times[0]) as f32 / (times.len() - 1).max(1) as f32;
-    let threads = threads(sightings, size);
-    let unseen = Thread { first_frame: 0, first_sighting: usize::MAX };
+    let threads = Threads::new(sightings, 3.0 * size);
     let mut steps = vec![Step {
         frame: body.frame,
         sighting: None,
@@ -106,13 +100,12 @@ fn search(
         velocity: None,
         cost: 0.0,
         before: 0,
-        thread: unseen,
     }];
     let mut open = vec![0];
     for frame in body.frame..sightings.len() {
         let mut extended = Vec::new();
         for (index, sighting) in sightings[frame].iter().enumerate() {
-            let oddness = if sighting.border {
+            let oddness = if sighting.border && sighting.mass < mass {
                 0.5
             } else {
                 (3.0 * (sighting.mass / mass).ln().powi(2)).min(GAP - 0.5)
@@ -124,30 +117,36 @@ fn search(
                 } else {
                     0.0
                 };
-                let (thread, moved) = (
-                    threads[frame][index],
-                    [0, 1].map(|axis| sighting.place[axis] - last.place[axis]),
-                );
+                let moved = [0, 1].map(|axis| sighting.place[axis] - last.place[axis]);
                 let surprise = surprise(last.velocity, moved, elapsed, size, side);
-                let is_stranger = thread != last.thread
-                    && thread.first_frame + 2 <= last.frame
-                    && surprise > 0.5 * SWERVE;
-                let cost =
-                    last.cost - GAP + oddness + surprise + if is_stranger { STRANGER } else { 0.0 };
+                let was_there = |other: &Sighting| {
+                    distance(other.place, sighting.place)
+                        < size.min(distance(other.place, last.place))
+                };
+                let is_sudden = last.velocity.is_none() || surprise > 0.5 * SWERVE;
+                let is_another =
+                    is_sudden && threads.are_apart((last.frame, last.sighting), (frame, index));
+                let length = distance(moved, [0.0; 2]);
+                let is_stranger =
+                    length > size && (is_another || sightings[last.frame].iter().any(was_there));
+                let worth = if length < 0.03 * size { AT_REST * GAP } else { GAP };
+                let cost = last.cost - (worth - oddness).max(0.2)
+                    + surprise
+                    + if is_stranger { STRANGER } else { 0.0 };
                 let velocity = (elapsed > 0.0).then(|| moved.map(|length| length / elapsed));
-                Step {
-                    frame,
-                    sighting: Some(index),
-                    place: sighting.place,
-                    velocity,
-                    cost,
-                    before,
-                    thread,
-                }
+                Step { frame, sighting: Some(index), place: sighting.place, velocity, cost, before }
             };
             let mut paths: Vec<Step> = open.iter().map(extend).collect();
             paths.sort_by(|a, b| a.cost.total_cmp(&b.cost));
             extended.extend(paths.into_iter().take(PER_SIGHTING));
+        }
+        // A body that is seen where it was pointed out begins there, and nowhere else.
+        let is_pointed_at = |step: &Step| {
+            (0..2).all(|axis| (step.place[axis] - body.start[axis]).abs() < body.half[axis])
+        };
+        if frame == body.frame && extended.iter().any(is_pointed_at) {
+            extended.retain(is_pointed_at);
+            open.clear();
         }
         open.sort_by(|a, b| steps[*a].cost.total_cmp(&steps[*b].cost));
         open.truncate(WAITING);
@@ -178,25 +177,6 @@ fn surprise(velocity: Option<Point>, moved: Point, elapsed: f32, size: f32, side
     // No turn takes a body much farther than its speed could.
     let leap = (length / ((1.5 * speed + size) * elapsed + reach) - 1.0).max(0.0);
     (2.0 * (1.0 + (miss / reach).powi(2)).ln()).min(SWERVE)
-        + 6.0 * leap
+        + 12.0 * leap
         + 2.0 * elapsed.max(1.0).ln()
-}
-
-fn threads(sightings: &[Vec<Sighting>], size: f32) -> Vec<Vec<Thread>> {
-    let mut all: Vec<Vec<Thread>> = Vec::new();
-    for (frame, seen) in sightings.iter().enumerate() {
-        let thread = |(index, own): (usize, &Sighting)| {
-            let earlier = (frame.saturating_sub(3)..frame)
-                .rev()
-                .flat_map(|frame| sightings[frame].iter().zip(&all[frame]));
-            let near = earlier
-                .map(|(other, thread)| (distance(other.place, own.place), *thread))
-                .filter(|(gap, _)| *gap < 3.0 * size);
-            near.min_by(|a, b| a.0.total_cmp(&b.0))
-                .map_or(Thread { first_frame: frame, first_sighting: index }, |(_, thread)| thread)
-        };
-        let threads = seen.iter().enumerate().map(thread).collect();
-        all.push(threads);
-    }
-    all
 }

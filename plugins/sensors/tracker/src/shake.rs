@@ -10,6 +10,9 @@ const CELLS: usize = 12;
 const REACH: f32 = 0.04;
 /// A landmark that misses by more than this, in levels, is hidden by something that moves.
 const HIDDEN: f32 = 30.0;
+/// A smaller shift is none, and so is one that leaves more than this share of the misses.
+const STILL: f32 = 0.6;
+const CLEARLY: f32 = 0.7;
 
 pub struct Landmarks {
     marks: Vec<Landmark>,
@@ -58,13 +61,6 @@ impl Landmarks {
 
     /// Where the reference's origin is in the frame. `gain` makes them equally bright.
     pub fn shift(&self, frame: &Image, gain: f32, guess: Point) -> Point {
-        let cost = |shift: Point, every: usize| -> f32 {
-            self.marks
-                .iter()
-                .step_by(every)
-                .map(|mark| mark.miss(frame, gain, shift).abs().min(HIDDEN))
-                .sum()
-        };
         let mut best = guess.map(f32::round);
         let coarse = (self.reach / 6).max(1);
         for (step, steps, every) in [(coarse, self.reach / coarse, 3), (1, coarse, 3), (1, 1, 1)] {
@@ -74,10 +70,24 @@ impl Landmarks {
                 .flat_map(|y| around(best[0]).map(move |x| [x, y]))
                 .chain([guess.map(f32::round)]);
             // A tie goes to the last, which is no movement.
-            let costs = tried.map(|shift| (-cost(shift, every), shift));
+            let costs = tried.map(|shift| (-self.cost(frame, gain, shift, every), shift));
             best = costs.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(best, |(_, shift)| shift);
         }
         (0..4).fold(best, |shift, _| self.refined(frame, gain, shift))
+    }
+
+    /// Whether a shift explains a frame clearly better than none, as it need not in a bare scene.
+    pub fn is_shifted(&self, frame: &Image, gain: f32, shift: Point) -> bool {
+        let cost = |shift| self.cost(frame, gain, shift, 1);
+        shift[0].hypot(shift[1]) > STILL && cost(shift) < CLEARLY * cost([0.0; 2])
+    }
+
+    fn cost(&self, frame: &Image, gain: f32, shift: Point, every: usize) -> f32 {
+        self.marks
+            .iter()
+            .step_by(every)
+            .map(|mark| mark.miss(frame, gain, shift).abs().min(HIDDEN))
+            .sum()
     }
 
     /// One step of Lucas and Kanade's method.

@@ -6,7 +6,9 @@ use crate::Point;
 use crate::learn::Body;
 use crate::stage::Shot;
 
-const MAX_SIGHTINGS: usize = 6;
+const MAX_SIGHTINGS: usize = 12;
+/// A box is within something far larger if one of 2.2 times its sides holds this many times more.
+const CROWDED: f32 = 3.2;
 /// A patch with less than this share of the body's box is no sighting.
 const FAINTEST: f32 = 0.1;
 /// A window grows over a blur while the strip beyond it is this full, beside its inside.
@@ -52,7 +54,8 @@ impl Scanner {
             // What is part of something far larger, such as a hand, ranks below what stands alone.
             let [inner, outer] =
                 [1.0, 2.2].map(|times| coarse.mass(place, body.half.map(|half| times * half)));
-            (inner > least).then_some((inner - 0.25 * (outer - inner), place))
+            (inner > least && outer < CROWDED * inner)
+                .then_some(((inner - 0.4 * (outer - inner)) * inner / outer, place))
         };
         let filled = (0..coarse.shares.len()).filter(|&cell| coarse.shares[cell] > 0.0);
         let mut peaks: Vec<(f32, Point)> = filled.filter_map(worth).collect();
@@ -89,7 +92,7 @@ impl Scanner {
 
 impl Grid {
     fn fill(&mut self, shot: &Shot<'_>, body: &Body, area: &Area, stride: usize) {
-        let (backdrop, threshold) = (&shot.stage.backdrop, shot.stage.threshold());
+        let (backdrop, threshold) = (&shot.stage.backdrop, shot.stage.threshold);
         (self.origin, self.stride) = ([area.columns.start, area.rows.start], stride);
         self.size = [area.columns.len(), area.rows.len()].map(|side| side.div_ceil(stride));
         let width = self.size[0] + 1;

@@ -7,13 +7,11 @@ use sealab_imaging::{Image, Pixel, Rgb, Samples, Still, gain, scaled};
 use crate::Point;
 use crate::shake::Landmarks;
 
-/// A camera that shifts by less than this in most samples stands still.
-const STILL: f32 = 0.6;
-
 pub struct Stage {
     pub backdrop: Image,
-    /// The usual distance of a frame's colour from the backdrop's.
-    pub noise: f32,
+    /// Colours that are closer than this may differ by noise alone.
+    pub threshold: f32,
+    pub is_noisy: bool,
     /// Frames from all over the clip, by index, shifted onto the backdrop.
     pub samples: Samples,
     /// Only if the camera shakes.
@@ -32,21 +30,29 @@ pub struct Shot<'a> {
 impl Stage {
     pub fn new(reference: &Image, samples: &Samples) -> Self {
         let landmarks = Landmarks::of(reference);
-        let mut last = [0.0; 2];
+        let (mut last, mut moved) = ([0.0; 2], 0);
         let locate = |sample: &Rc<Image>| {
-            last = landmarks.shift(sample, gain(sample, reference), last);
+            let gain = gain(sample, reference);
+            last = landmarks.shift(sample, gain, last);
+            moved += usize::from(landmarks.is_shifted(sample, gain, last));
             last
         };
         let shifts: Vec<Point> = samples.values().map(locate).collect();
-        let moved = shifts.iter().filter(|[x, y]| x.hypot(*y) > STILL).count();
         let shakes = 3 * moved > shifts.len();
         let steadied = |((&index, sample), shift): ((&usize, &Rc<Image>), Point)| {
             (index, if shakes { Rc::new(shifted(sample, shift)) } else { sample.clone() })
         };
         let samples: Samples = samples.iter().zip(shifts).map(steadied).collect();
-        let Still { image, noise } =
-            Still::of(&Vec::from_iter(samples.values().map(|sample| &**sample)));
-        Self { landmarks: shakes.then(|| Landmarks::of(&image)), backdrop: image, noise, samples }
+        let frames = Vec::from_iter(samples.values().map(|sample| &**sample));
+        let still = Still::of(&frames).without_ghosts(&frames);
+        let (threshold, is_noisy, backdrop) = (still.threshold(), still.noise > 1.0, still.image);
+        Self {
+            landmarks: shakes.then(|| Landmarks::of(&backdrop)),
+            backdrop,
+            threshold,
+            is_noisy,
+            samples,
+        }
     }
 
     pub fn shakes(&self) -> bool {
@@ -66,11 +72,6 @@ impl Stage {
     /// Of a frame that lies on the backdrop already, as the samples do.
     pub fn steady_shot<'a>(&'a self, frame: &'a Image) -> Shot<'a> {
         Shot { stage: self, frame, gain: gain(frame, &self.backdrop), shift: [0.0; 2] }
-    }
-
-    /// Colours that are closer than this may differ by noise alone.
-    pub fn threshold(&self) -> f32 {
-        2.0 * self.noise + 9.0
     }
 }
 
