@@ -11,6 +11,7 @@ mod runs;
 mod search;
 mod smooth;
 mod trace;
+mod track;
 mod units;
 
 pub use discover::{Candidate, Discovery, Inquest, discover};
@@ -18,3 +19,4 @@ pub use fit::{Request, fit};
 pub use fitted::{Agreement, ColumnUse, Fitted, Role, RunSummary, Value};
 pub use plot::plot;
 pub use runs::Gaps;
+pub use track::{Track, track};

@@ -24,20 +24,7 @@ pub(crate) fn select<'a>(tables: &'a [Table], observe: &[String]) -> Result<Vec<
     if time.is_none() {
         check_timeless(first)?;
     }
-    let has_positions =
-        first.fields.iter().any(|field| is_along_axis(&field.name) && !is_rate(&field.name));
-    // A tracker's `x-velocity` is only the differences of its `x`.
-    let is_derived =
-        |name: &str| has_positions && time.is_some() && is_along_axis(name) && is_rate(name);
-    let is_quantity = |field: &&Field| {
-        let name = field.name.to_lowercase();
-        let is_unnamed_count = field.title.is_empty() && name == "c1";
-        field.is_numeric()
-            && !(BOOKKEEPING.contains(&name.as_str()) || is_unnamed_count || is_derived(&name))
-            && time.is_none_or(|time| time.name != field.name)
-    };
-    let quantities: Vec<String> =
-        first.fields.iter().filter(is_quantity).map(|field| field.name.clone()).collect();
+    let quantities = quantities(first, time);
     time.zip(quantities.first())
         .map_or(Ok(()), |(time, name)| check_timed(first, time, first.field(name)?))?;
     let observed = match (observe, time) {
@@ -85,6 +72,23 @@ pub(crate) fn select<'a>(tables: &'a [Table], observe: &[String]) -> Result<Vec<
         }
     };
     tables.iter().map(selection).collect()
+}
+
+/// The names of the columns that hold readings of their own.
+pub(crate) fn quantities(table: &Table, time: Option<&Field>) -> Vec<String> {
+    let has_positions =
+        table.fields.iter().any(|field| is_along_axis(&field.name) && !is_rate(&field.name));
+    // A tracker's `x-velocity` is only the differences of its `x`.
+    let is_derived =
+        |name: &str| has_positions && time.is_some() && is_along_axis(name) && is_rate(name);
+    let is_quantity = |field: &&Field| {
+        let name = field.name.to_lowercase();
+        let is_unnamed_count = field.title.is_empty() && name == "c1";
+        field.is_numeric()
+            && !(BOOKKEEPING.contains(&name.as_str()) || is_unnamed_count || is_derived(&name))
+            && time.is_none_or(|time| time.name != field.name)
+    };
+    table.fields.iter().filter(is_quantity).map(|field| field.name.clone()).collect()
 }
 
 /// `runs` are all in time, or all at settings.

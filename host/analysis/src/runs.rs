@@ -116,7 +116,7 @@ impl Selection<'_> {
         self.time.as_ref().map_or(&[], |time| &time.values[..])
     }
 
-    fn stretches(&self, split: bool) -> Result<Vec<Vec<usize>>> {
+    pub fn stretches(&self, split: bool) -> Result<Vec<Vec<usize>>> {
         let (rows, times) = (self.rows(), self.times());
         if self.time.is_none() || rows.is_empty() {
             return Err(

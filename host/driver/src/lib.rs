@@ -3,6 +3,7 @@
 mod compute;
 mod desk;
 mod hidden;
+mod holdout;
 mod inquiry;
 mod observer;
 mod player;
@@ -16,6 +17,7 @@ mod universe;
 mod verify;
 
 pub use desk::Watcher;
+pub use holdout::{Graded, Holdout, Sealed};
 pub use inquiry::{Inquiry, Solved};
 pub use player::Player;
 pub use recorded::{Consultation, Recording, consult};

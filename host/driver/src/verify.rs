@@ -6,7 +6,7 @@ use std::path::Path;
 use sealab_episode::{Effect, Entry, Episode, Exam, Grade, Input, Opening, Reveal};
 use sealab_ledger::{Chain, first_kind, read_text};
 use sealab_registry::{Kind, Package, Plugin, Registry, Transport, digest_of_text};
-use sealab_sdk::{Error, Experiment, FRAME_RATE, Question, Result, Trial};
+use sealab_sdk::{Brief, Error, Experiment, FRAME_RATE, Question, Result, Trial};
 
 use crate::LoadedUniverse;
 
@@ -26,6 +26,10 @@ pub enum Subject {
         /// False if the universe is code that is not installed, so the stored truth was believed.
         truth_recomputed: bool,
     },
+    /// A forecast of held-back readings. What was found after its grade is not recomputed.
+    Measure {
+        grade: Grade,
+    },
     /// A run of a problem, whose findings are its own and are not recomputed.
     Problem,
     Fault,
@@ -36,6 +40,7 @@ pub fn verify(path: &Path, registry: &Registry) -> Result<Verified> {
     let text = read_text(path)?;
     match first_kind(&text).as_deref() {
         Some("problem") => crate::inquiry::verify(Chain::parse(&text)?),
+        Some("measure") => crate::holdout::verify(Chain::parse(&text)?),
         _ => verify_episode(Chain::parse(&text)?, registry),
     }
 }
@@ -63,7 +68,11 @@ fn verify_episode(chain: Chain<Entry>, registry: &Registry) -> Result<Verified> 
     if let Some((reveal, universe)) = reveal.zip(universe.as_ref()) {
         exam = recompute(opening, reveal, universe, &exam.questions)?;
     }
-    replay(entries, opening, exam, reveal)?;
+    replay(&entries[1..], 2, &opening.brief, exam, reveal)?;
+    // A fault withholds the reveal, so it must not follow a seal that could have been graded.
+    if entries.iter().any(|entry| matches!(entry, Entry::Seal(_))) && reveal.is_none() {
+        return Err(Error::failed("it has a seal but no grade"));
+    }
     let grade = entries
         .iter()
         .find_map(|entry| if let Entry::Grade(grade) = entry { Some(grade.clone()) } else { None });
@@ -143,10 +152,18 @@ fn stored_exam(entries: &[Entry], opening: &Opening) -> Result<Exam> {
 }
 
 /// Feeds the machine what the scientist and the sensor did. It must record just what is stored.
-fn replay(entries: &[Entry], opening: &Opening, exam: Exam, reveal: Option<&Reveal>) -> Result<()> {
-    let mut episode = Episode::new(opening.brief.clone(), exam.questions);
+pub(crate) fn replay(
+    entries: &[Entry],
+    first_line: usize,
+    brief: &Brief,
+    exam: Exam,
+    reveal: Option<&Reveal>,
+) -> Result<()> {
+    // Recorded readings allow no experiments, and have no world to reveal.
+    let is_recorded = brief.limits.experiments == 0;
+    let mut episode = Episode::new(brief.clone(), exam.questions);
     let mut expected = VecDeque::new();
-    for (index, stored) in entries.iter().enumerate().skip(1) {
+    for (index, stored) in entries.iter().enumerate() {
         let mut inputs = VecDeque::from_iter(cause_of(stored).filter(|_| expected.is_empty()));
         while let Some(input) = inputs.pop_front() {
             for effect in episode.step(input) {
@@ -158,17 +175,19 @@ fn replay(entries: &[Entry], opening: &Opening, exam: Exam, reveal: Option<&Reve
                     (Effect::Observe(_), Entry::Experiment(measurement), _) => {
                         inputs.push_back(Input::Observed(measurement.readings.clone()))
                     }
-                    (Effect::RunTests, _, Some(reveal)) => {
+                    (Effect::RunTests, ..) if reveal.is_some() || is_recorded => {
                         inputs.push_back(Input::Tested {
                             truth: exam.truth.clone(),
-                            constants: reveal.world.constants.clone(),
+                            constants: reveal
+                                .map(|r| r.world.constants.clone())
+                                .unwrap_or_default(),
                         });
                     }
                     _ => {}
                 }
             }
         }
-        let (line, kind) = (index + 1, stored.kind());
+        let (line, kind) = (first_line + index, stored.kind());
         let problem = match expected.pop_front() {
             Some(entry)
                 if entry == *stored
@@ -186,11 +205,7 @@ fn replay(entries: &[Entry], opening: &Opening, exam: Exam, reveal: Option<&Reve
         };
         return Err(Error::failed(format!("line {line}, `{kind}`, {problem}")));
     }
-    // A fault withholds the reveal, so it must not follow a seal that could have been graded.
-    match entries.iter().any(|entry| matches!(entry, Entry::Seal(_))) && reveal.is_none() {
-        true => Err(Error::failed("it has a seal but no grade")),
-        false => Ok(()),
-    }
+    Ok(())
 }
 
 /// The input that makes the machine record this entry, if there is one.

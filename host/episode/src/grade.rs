@@ -83,7 +83,9 @@ impl Grade {
                 })
             }))
         };
-        let (error, stretch_error) = (error_of(&rows, forecast), error_of(&stretch, forecast));
+        let error = error_of(&rows, forecast);
+        // Recorded readings have no stretch tests, and a ledger cannot hold the mean of none.
+        let stretch_error = if stretch.is_empty() { error } else { error_of(&stretch, forecast) };
         let at_rest = mean(rows.iter().map(|row| {
             row.distance(|name, probe| row.truth[name].rest - row.truth[name].probes[probe])
         }));

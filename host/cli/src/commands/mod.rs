@@ -1,6 +1,7 @@
 //! One module for each command.
 
 pub mod doctor;
+pub mod measure;
 pub mod models;
 pub mod plugin;
 pub mod problem;

@@ -115,7 +115,7 @@ fn print(ledger: &Path, result: &Result<Verified>, has_head: bool, output: &Outp
         problem: result.as_ref().err().map(|error| error.message.as_str()),
         head: verified.map(|verified| verified.head.as_str()),
         outcome: verified.and_then(|verified| match &verified.subject {
-            Subject::Episode { grade, .. } => Some(grade.outcome),
+            Subject::Episode { grade, .. } | Subject::Measure { grade } => Some(grade.outcome),
             Subject::Fault => Some(Outcome::Fault),
             Subject::Problem => None,
         }),
@@ -135,8 +135,13 @@ fn print(ledger: &Path, result: &Result<Verified>, has_head: bool, output: &Outp
 }
 
 fn summary(verified: &Verified) -> String {
-    let (grade, truth_recomputed) = match &verified.subject {
-        Subject::Episode { grade, truth_recomputed } => (grade, *truth_recomputed),
+    let (grade, basis) = match &verified.subject {
+        Subject::Episode { grade, truth_recomputed: true } => (grade, "truth and grade recomputed"),
+        Subject::Episode { grade, .. } => (
+            grade,
+            "regraded from the stored truth, as its universe is not installed (`sealab plugin add`)",
+        ),
+        Subject::Measure { grade } => (grade, "regraded from the stored readings"),
         Subject::Problem => return "a problem's findings; chain and order checked".into(),
         Subject::Fault => return "a fault, with nothing to grade".into(),
     };
@@ -144,14 +149,7 @@ fn summary(verified: &Verified) -> String {
         Outcome::Forfeit => "a forfeit".into(),
         _ => format!("error {}", rounded(grade.error, 3)),
     };
-    match truth_recomputed {
-        true => format!("{score}; truth and grade recomputed"),
-        false => {
-            format!(
-                "{score}; regraded from the stored truth, as its universe is not installed (`sealab plugin add`)"
-            )
-        }
-    }
+    format!("{score}; {basis}")
 }
 
 fn head(text: &str) -> Result<String> {

@@ -2,7 +2,7 @@
 
 pub mod discover;
 pub mod fit;
-mod story;
+pub(super) mod story;
 
 use std::fs::File;
 use std::io::Write;
@@ -16,7 +16,7 @@ use crate::output::note;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading tables")]
-struct Reading {
+pub(super) struct Reading {
     /// A name for each column in order, or `_` to leave it out, as in `t,x,_`.
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     columns: Vec<String>,
@@ -26,7 +26,7 @@ struct Reading {
     /// After a gap in time the motion has gone on (`join`), or a new run begins (`split`).
     /// `auto` splits only if that fits ten times better.
     #[arg(long, value_name = "HOW", default_value = "auto")]
-    gaps: Gaps,
+    pub gaps: Gaps,
     /// `point` or `comma` [default: as the numbers show].
     #[arg(long, value_name = "MARK")]
     decimal: Option<Decimal>,
@@ -46,7 +46,7 @@ struct Plotting {
 }
 
 impl Reading {
-    fn read(&self, path: &Path) -> Result<Table> {
+    pub fn read(&self, path: &Path) -> Result<Table> {
         let options = Options {
             columns: self.columns.iter().map(|name| name.trim().to_owned()).collect(),
             time: self.time.clone(),

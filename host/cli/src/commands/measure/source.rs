@@ -1,0 +1,181 @@
+//! Reads a motion from a video or a table.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use clap::parser::ValueSource;
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+use sealab_analysis::{Role, Track, track};
+use sealab_measure::Motion;
+use sealab_registry::Registry;
+use sealab_sdk::{Column, Error, Result};
+use sealab_video::Followed;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::commands::tables::Reading;
+use crate::commands::video::{Following, is_video};
+use crate::output::note;
+
+/// Perspective and the lens change the scale by about this share across an ordinary picture.
+const DISTORTION: f64 = 0.02;
+const OTHER_TIME_UNITS: [&str; 6] = ["ms", "us", "µs", "μs", "min", "h"];
+
+#[derive(Args)]
+pub struct Source {
+    // First, as each field takes its own values out of the matches.
+    #[command(flatten)]
+    typed: Typed,
+    /// A video, or a table of times and one or two coordinates. `-` is a table on standard input.
+    #[arg(value_name = "VIDEO_OR_TABLE")]
+    file: PathBuf,
+    /// The one or two columns of a table that are the position [default: all but the time].
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    observe: Vec<String>,
+    #[command(flatten)]
+    following: Following,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub struct Read {
+    pub motion: Motion,
+    pub label: String,
+    /// Which columns or which sensor gave the positions.
+    pub how: String,
+    /// What a length is in, if that is known.
+    pub unit: Option<&'static str>,
+    /// That of the object, in pixels.
+    pub width: Option<f64>,
+}
+
+/// Which options were typed, so that those for the other kind of file are not ignored in silence.
+struct Typed(ArgMatches);
+
+impl Source {
+    pub fn read(&self, registry: &Registry) -> Result<Read> {
+        if is_video(&self.file) { self.video(registry) } else { self.table() }
+    }
+
+    fn video(&self, registry: &Registry) -> Result<Read> {
+        self.typed.refuse::<Reading>("", "tables")?;
+        if !self.observe.is_empty() {
+            return Err(Error::invalid("`--observe` is only for tables"));
+        }
+        let Followed { times, track, pixel_aspect, sensor, frames, .. } =
+            self.following.follow(&self.file, registry)?;
+        // The edge of the frame cuts the object, and so moves its centre.
+        let is_cut = |row: usize| track.border.as_ref().is_some_and(|border| border[row]);
+        let x = track.x.iter().enumerate();
+        let x: Column =
+            x.map(|(row, x)| if is_cut(row) { f64::NAN } else { x * pixel_aspect }).collect();
+        let (label, how) =
+            (self.file.display().to_string(), format!("followed by `{}`", sensor.name));
+        let source = json!({
+            "video": label,
+            "sha256": digest(&self.file)?,
+            "sensor": sensor,
+            "frames": [frames.first(), frames.last()],
+            "capture_rate": self.typed.capture_rate(),
+        });
+        let coordinates = vec![("x".into(), x), ("y".into(), track.y)];
+        let motion = Motion {
+            times,
+            coordinates,
+            confidence: track.confidence,
+            distortion: DISTORTION,
+            source,
+        };
+        Ok(Read { motion, label, how, unit: Some("px"), width: track.width })
+    }
+
+    fn table(&self) -> Result<Read> {
+        self.typed.refuse::<Following>(Typed::CAPTURE_RATE, "videos")?;
+        let (table, rate) = (self.reading.read(&self.file)?, self.typed.capture_rate());
+        let Track { times, coordinates, confidence, runs, columns } =
+            track(&table, &self.observe, self.reading.gaps, rate)?;
+        if runs > 1 {
+            let (label, from) = (&table.label, times[0]);
+            note(format!("{label}: of its {runs} runs, the longest is measured, from t = {from}"));
+        }
+        let titles = |role| {
+            let used = columns.iter().filter(|column| column.role == role);
+            Vec::from_iter(used.map(|c| if c.title.is_empty() { &*c.name } else { &*c.title }))
+        };
+        let (time, position) = (titles(Role::Time).concat(), titles(Role::Observed));
+        let mut words = time.split(|c: char| !c.is_alphabetic());
+        if let Some(unit) = words.find(|word| rate.is_none() && OTHER_TIME_UNITS.contains(word)) {
+            note(format!(
+                "{}: times are taken for seconds, not `{unit}`; `--time NAME --capture-rate N` \
+                 divides them by N",
+                table.label
+            ));
+        }
+        let source = json!({
+            "table": table.label,
+            // A pipe can be read only once.
+            "sha256": self.file.is_file().then(|| digest(&self.file)).transpose()?,
+            "time": time,
+            "coordinates": position,
+            "capture_rate": rate,
+        });
+        let how = format!("`{}` against `{time}`", position.join("` and `"));
+        let motion = Motion { times, coordinates, confidence, distortion: 0.0, source };
+        Ok(Read { motion, label: table.label, how, unit: None, width: None })
+    }
+}
+
+impl Typed {
+    const CAPTURE_RATE: &str = "capture_rate";
+
+    fn capture_rate(&self) -> Option<f64> {
+        self.0.get_one(Self::CAPTURE_RATE).copied()
+    }
+
+    /// Refuses every option of `Group` but `except`.
+    fn refuse<Group: Args>(&self, except: &str, only_for: &str) -> Result<()> {
+        let is_typed = |id: &str| self.0.value_source(id) == Some(ValueSource::CommandLine);
+        let group = Group::augment_args(Command::new("measure"));
+        let mut options = group.get_arguments().filter(|option| option.get_id() != except);
+        match options.find(|option| is_typed(option.get_id().as_str())).and_then(|o| o.get_long()) {
+            Some(name) => Err(Error::invalid(format!("`--{name}` is only for {only_for}"))
+                .hint("a video is known by the ending of its name, such as `.mp4`")),
+            None => Ok(()),
+        }
+    }
+}
+
+impl FromArgMatches for Typed {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        Ok(Self(matches.clone()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        self.0.clone_from(matches);
+        Ok(())
+    }
+}
+
+impl Args for Typed {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
+}
+
+fn digest(path: &Path) -> Result<String> {
+    let hash = || -> io::Result<String> {
+        let (mut file, mut hasher) = (BufReader::new(File::open(path)?), Sha256::new());
+        while let chunk @ [_, ..] = file.fill_buf()? {
+            hasher.update(chunk);
+            let length = chunk.len();
+            file.consume(length);
+        }
+        Ok(hex::encode(hasher.finalize()))
+    };
+    hash().map_err(|cause| Error::invalid(format!("cannot read {}: {cause}", path.display())))
+}

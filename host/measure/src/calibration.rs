@@ -1,0 +1,48 @@
+//! Turns fitted values into SI values, whose errors include those of the ruler and the clock.
+
+use serde::Serialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Quantity {
+    pub value: f64,
+    pub stderr: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scale {
+    /// How many of the coordinates' units make a metre.
+    PerMetre(f64),
+    /// The metres from a pendulum's pivot to its centre of mass.
+    Length(f64),
+}
+
+/// Errors are standard errors, as shares of the value.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Calibration {
+    pub scale: Option<Scale>,
+    pub scale_error: f64,
+    pub clock_error: f64,
+}
+
+impl Calibration {
+    pub(crate) fn time(&self, seconds: Quantity) -> Quantity {
+        seconds.times(1.0, self.clock_error)
+    }
+
+    /// A length divided by a time to the power of `order`, in metres if they are known.
+    pub(crate) fn rate(&self, fitted: Quantity, order: u8) -> Quantity {
+        let timed = fitted.times(1.0, f64::from(order) * self.clock_error);
+        match self.scale {
+            Some(Scale::PerMetre(units)) => timed.times(1.0 / units, self.scale_error),
+            Some(Scale::Length(_)) | None => timed,
+        }
+    }
+}
+
+impl Quantity {
+    /// The product with a factor that has this relative error.
+    pub(crate) fn times(self, factor: f64, error: f64) -> Self {
+        Self { value: self.value * factor, stderr: self.stderr.hypot(self.value * error) * factor }
+    }
+}
