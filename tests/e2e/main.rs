@@ -8,10 +8,12 @@ mod faults;
 mod generated;
 mod grades;
 mod invariants;
+mod measure;
 mod plugins;
 mod support;
 mod tables;
 mod verify;
+mod video;
 
 use {
     billiards as _, sealab_classical as _, sealab_generated as _, sealab_idle as _,

@@ -11,16 +11,18 @@ use crate::sighting::Sighting;
 /// A step under this share of those around it is a repeated frame.
 const REPEAT: f32 = 0.2;
 const MAX_REPEATS: usize = 3;
+/// A mass may be off by this share, however steady it is.
+const SLACK: f32 = 0.1;
 /// The frames on each side through which a smooth path is drawn, and its degree.
 const REACH: usize = 5;
 const DEGREE: i32 = 5;
 /// The expected error at which confidence is one half, in pixels.
 const HALF_CONFIDENCE: f32 = 0.5;
 
-/// The mass of the body in plain view, and how far that may vary.
+/// The mass of the body in plain view, and how much that varies.
 struct Whole {
     mass: f32,
-    tolerance: f32,
+    scatter: f32,
 }
 
 pub fn track(
@@ -35,7 +37,7 @@ pub fn track(
     let mut width = None;
     if let Some((body, whole)) = body.zip(Whole::of(&route)) {
         drop_repeats(&mut route);
-        route.iter_mut().for_each(|seen| *seen = seen.filter(|seen| whole.admits(seen)));
+        whole.drop_others(&mut route);
         let wobbles: Vec<Option<f32>> =
             (0..route.len()).map(|frame| wobble(&route, times, frame)).collect();
         let usual = median(wobbles.iter().flatten().copied()).unwrap_or(HALF_CONFIDENCE);
@@ -76,15 +78,26 @@ impl Whole {
         let mass = median(near(deciles?.into_iter().max_by_key(|mass| near(*mass).count())?))?;
         // Hiding only takes away, so what lies above the commonest mass shows how much the body itself varies.
         let above = masses().map(|own| own - mass).filter(|excess| *excess >= 0.0);
-        let scatter = quantile(above, 0.6)?;
-        Some(Self { mass, tolerance: (6.0 * scatter).max(0.1 * mass) })
+        Some(Self { mass, scatter: quantile(above, 0.6)? })
     }
 
     /// One of another mass is partly hidden, or joined to something, and its centroid is not the body's.
-    fn admits(&self, seen: &Sighting) -> bool {
+    fn drop_others(&self, route: &mut Route) {
+        let is_odd = |seen: &Option<Sighting>| seen.is_some_and(|seen| !self.admits(&seen, SLACK));
+        let odd = Vec::from_iter(route.iter().map(is_odd));
+        for (frame, seen) in route.iter_mut().enumerate() {
+            // Beside such a frame, what is hidden and what is joined may nearly cancel.
+            let is_suspect = odd[frame.saturating_sub(1)..odd.len().min(frame + 2)].contains(&true);
+            *seen =
+                seen.filter(|seen| self.admits(seen, if is_suspect { 0.5 * SLACK } else { SLACK }));
+        }
+    }
+
+    fn admits(&self, seen: &Sighting, slack: f32) -> bool {
+        let tolerance = (6.0 * self.scatter).max(slack * self.mass);
         let least =
-            (self.mass - self.tolerance).min(if seen.border { 0.5 * self.mass } else { f32::MAX });
-        (least..=self.mass + self.tolerance).contains(&seen.mass)
+            (self.mass - tolerance).min(if seen.border { 0.5 * self.mass } else { f32::MAX });
+        (least..=self.mass + tolerance).contains(&seen.mass)
     }
 }
 

@@ -13,6 +13,8 @@ const CROWDED: f32 = 3.2;
 const FAINTEST: f32 = 0.1;
 /// A window grows over a blur while the strip beyond it is this full, beside its inside.
 const STREAK: f32 = 0.1;
+/// The long blur of a thinner body than this is too faint to tell from clutter, in pixels.
+const SPECK: f32 = 6.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Sighting {
@@ -66,17 +68,7 @@ impl Scanner {
                 .max_by(|a, b| a.0.total_cmp(&b.0))
                 .filter(|_| found.len() < MAX_SIGHTINGS);
             let Some(&(_, peak)) = best else { break };
-            let reach = body.half.map(|half| 2.2 * half + 8.0);
-            self.fine.fill(
-                shot,
-                body,
-                &backdrop.around(peak, reach),
-                (thickness / 14.0).max(1.0) as usize,
-            );
-            let (sighting, window) = self.fine.settle(peak, body.half, shot);
-            let is_near = |a: Point, b: Point, half: Point| {
-                (0..2).all(|axis| (a[axis] - b[axis]).abs() <= half[axis])
-            };
+            let (sighting, window) = self.fine.examine(shot, body, peak);
             peaks.retain(|(_, other)| {
                 !is_near(*other, peak, body.half) && !is_near(*other, sighting.place, window)
             });
@@ -90,7 +82,26 @@ impl Scanner {
     }
 }
 
+fn is_near(a: Point, b: Point, half: Point) -> bool {
+    (0..2).all(|axis| (a[axis] - b[axis]).abs() <= half[axis])
+}
+
 impl Grid {
+    /// What lies around a peak, and the window that holds it.
+    fn examine(&mut self, shot: &Shot<'_>, body: &Body, peak: Point) -> (Sighting, Point) {
+        let reach = body.half.map(|half| 2.2 * half + 8.0);
+        let thickness = body.half[0].min(body.half[1]);
+        let stride = (thickness / 14.0).max(1.0) as usize;
+        let mut around = |centre: Point| {
+            self.fill(shot, body, &shot.stage.backdrop.around(centre, reach), stride);
+            self.settle(centre, body.half, shot)
+        };
+        let (sighting, window) = around(peak);
+        // A peak at one end of a long blur leaves the other end outside the grid.
+        let is_whole = is_near(sighting.place, peak, [0, 1].map(|axis| reach[axis] - window[axis]));
+        if is_whole || thickness < SPECK { (sighting, window) } else { around(sighting.place) }
+    }
+
     fn fill(&mut self, shot: &Shot<'_>, body: &Body, area: &Area, stride: usize) {
         let (backdrop, threshold) = (&shot.stage.backdrop, shot.stage.threshold);
         (self.origin, self.stride) = ([area.columns.start, area.rows.start], stride);
