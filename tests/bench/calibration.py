@@ -14,7 +14,8 @@ import numpy as np
 from common import UNIVERSES, Run, payloads, play, print_table
 from numpy.typing import NDArray
 
-SENSORS = {"noisy_oracle": [0], "sam_synthetic": [0, 1, 2, 3], "classical": [0, 1, 2, 3]}
+LEVELS = [0, 1, 2, 3]
+SENSORS = {"noisy_oracle": [0], "sam_synthetic": LEVELS, "classical": LEVELS, "tracker": LEVELS}
 TESTS, MISS_PENALTY, SCORE_CAP = 4, 10, 10
 
 
@@ -50,6 +51,7 @@ def summary(runs: list[Run]) -> list[object]:
     scores = [mean(result["interval_score"] for result, _ in run.graded()) for run in runs]
     return [
         len(pooled),
+        f"{mean(result['pass'] for run in runs for result in run.results):.1%}",
         " / ".join(f"{mean(universe):.2f}" for universe in coverages),
         f"{mean(pooled):.3f} ± {stdev(pooled) / len(pooled) ** 0.5:.3f}",
         f"{mean(scores):.3g}",
@@ -75,7 +77,8 @@ def main() -> None:
                 yield [f"`{sensor}`", level, *summary(runs)]
 
     coverage = [f"coverage: {' / '.join(UNIVERSES)}", "pooled coverage"]
-    header = ["sensor", "level", "worlds", *coverage, "interval score", "best constant width"]
+    scores = ["interval score", "best constant width"]
+    header = ["sensor", "level", "worlds", "pass", *coverage, *scores]
     print_table(f"The intervals of `{arguments.scientist}`", header, rows())
 
 

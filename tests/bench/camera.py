@@ -1,6 +1,6 @@
 """Films and tracks 90-frame clips with sealab and with OpenCV, side by side.
 
-Usage: python tests/bench/camera.py   (needs numpy and opencv-python-headless)
+Usage: python tests/bench/camera.py   (needs numpy and OpenCV)
 
 The peer does the same stages with the same shortcuts: a cached bench, drawing and
 softening only where things move, noise from a pool, a median of 9 frames, and a

@@ -98,7 +98,7 @@ fn the_reference_passes_and_idle_does_not() {
 fn the_magnet_example_runs_as_it_is() {
     let Some(magnet) = shared("examples/magnet.toml") else { return };
     let shell = Shell::new();
-    for sensor in ["oracle", "noisy_oracle", "classical"] {
+    for sensor in ["oracle", "noisy_oracle", "classical", "tracker"] {
         assert_eq!(
             mean(
                 &shell.json(&format!("run {magnet} --sensor {sensor} --key ci --seeds 0..2")),

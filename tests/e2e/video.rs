@@ -172,6 +172,17 @@ fn the_shake_of_a_camera_is_measured() {
 }
 
 #[test]
+fn the_only_thing_before_a_bare_wall_is_not_taken_for_a_shake() {
+    let shell = Shell::new();
+    let scene = "color=gray:320x240:30[a];color=red:30x30[b];[a][b]overlay=20+2*n:100";
+    ffmpeg(&shell, &format!("-filter_complex {scene} -frames:v 36 {H264} wall.mp4"));
+    let rows = shell.json("track wall.mp4 --tap 36,114");
+    assert!(rows.iter().all(|row| row["shake"].is_null()), "{}", rows[1]);
+    let [x, y] = place(&rows[0]).unwrap();
+    check(&rows, 0.4, |frame| Some([x + 2.0 * frame as f64, y]));
+}
+
+#[test]
 fn what_cannot_be_followed_gets_a_reason() {
     let shell = with_a_throw();
     let whole = fs::read(shell.path("throw.mp4")).unwrap();

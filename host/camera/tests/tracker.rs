@@ -58,6 +58,12 @@ fn fast_slow_and_resting_bodies_are_followed() {
 }
 
 #[test]
+fn a_body_that_soon_rests_against_something_does_not_sink_into_the_backdrop() {
+    check(&common::orbit(127), 2, 0.95, 1.5);
+    check(&common::tethered_block(120), 0, 0.95, 1.5);
+}
+
+#[test]
 fn a_decoy_and_the_pillar_give_gaps_and_no_guesses() {
     check(&Shot::default().ball("ball", 12.0, |t| [40.0 + 280.0 * t, 34.0]), 0, 0.7, 1.5);
     check(&Shot::default().ball("ball", 12.0, |t| [40.0 + 280.0 * t, 240.0]), 3, 0.7, 1.5);

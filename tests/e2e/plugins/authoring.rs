@@ -161,7 +161,7 @@ fn the_built_ins_and_the_examples_conform() {
         shell.example("plugins/universes/billiards", "wasm"),
         shell.example("plugins/sensors/laggy", "native"),
     ];
-    let others = ["oracle", "noisy_oracle", "classical", "reference", "idle"];
+    let others = ["oracle", "noisy_oracle", "classical", "tracker", "reference", "idle"];
     for plugin in UNIVERSES.into_iter().chain(others).chain(examples.iter().map(String::as_str)) {
         assert!(shell.json(&format!("plugin check {plugin} --trust laggy")).len() >= 3);
     }

@@ -13,7 +13,7 @@ pub struct Worlds {
     /// A registered name, or the path of a universe file.
     #[arg(default_value = "orbit")]
     universe: String,
-    /// How experiments are seen [default: classical; noisy_oracle if there is nothing to film].
+    /// How experiments are seen [default: tracker; noisy_oracle if there is nothing to film].
     #[arg(long)]
     sensor: Option<String>,
     /// How degraded the film is, from 0 to 3.
@@ -40,7 +40,7 @@ impl Worlds {
     ) -> Result<Setup> {
         let universe = LoadedUniverse::new(registry.open(Kind::Universe, &self.universe)?)?;
         self.form.iter().try_for_each(|form| universe.world(&[], 0, Some(form)).map(drop))?;
-        let usual = if universe.blueprint.bodies.is_empty() { "noisy_oracle" } else { "classical" };
+        let usual = if universe.blueprint.bodies.is_empty() { "noisy_oracle" } else { "tracker" };
         let sensor = registry.open(Kind::Sensor, self.sensor.as_deref().unwrap_or(usual))?;
         let scientist = scientist()?;
         let key =

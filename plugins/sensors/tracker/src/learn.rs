@@ -46,7 +46,26 @@ pub fn body(prompt: &Prompt, frame: &Image, stage: &mut Stage) -> Option<Body> {
         ),
         None => tapped(point, &area, &stage.steady_shot(frame))?,
     };
-    Some(Body { look, half, frame: prompt.frame, start })
+    let body = Body { look, half, frame: prompt.frame, start };
+    clear_resting_place(&body, frame, stage);
+    Some(body)
+}
+
+/// A body that comes to rest early is part of the backdrop. Its prompt's frame shows what is under it.
+fn clear_resting_place(body: &Body, frame: &Image, stage: &mut Stage) {
+    let (shot, backdrop) = (stage.steady_shot(frame), &stage.backdrop);
+    let share = |pixel| body.look.share(backdrop.at(pixel), shot.at(pixel), stage.threshold);
+    let box_mass = 4.0 * body.half[0] * body.half[1];
+    let patches = blobs(&frame.area(), 2, |pixel| f32::from(share(pixel) > 0.7));
+    let resting = patches.iter().filter(|patch| (0.5..1.2).contains(&(patch.mass / box_mass)));
+    let reach = body.half.map(|half| half + SLACK);
+    let own = frame.around(body.start, reach);
+    let under: Vec<(Pixel, Rgb)> = resting
+        .flat_map(|patch| frame.around(patch.centre, reach).pixels(1))
+        .filter(|[x, y]| !(own.columns.contains(x) && own.rows.contains(y)))
+        .map(|pixel| (pixel, shot.at(pixel)))
+        .collect();
+    under.into_iter().for_each(|(pixel, colour)| stage.backdrop.set(pixel, colour));
 }
 
 /// The body is what differs from the stage, narrowed to the colours at its heart.

@@ -13,6 +13,9 @@ const HIDDEN: f32 = 30.0;
 /// A smaller shift is none, and so is one that leaves more than this share of the misses.
 const STILL: f32 = 0.6;
 const CLEARLY: f32 = 0.7;
+/// A shift must mend this share of the landmarks by this many levels, or it may be the body's own.
+const WIDELY: f32 = 0.1;
+const MENDED: f32 = 2.0;
 
 pub struct Landmarks {
     marks: Vec<Landmark>,
@@ -79,7 +82,12 @@ impl Landmarks {
     /// Whether a shift explains a frame clearly better than none, as it need not in a bare scene.
     pub fn is_shifted(&self, frame: &Image, gain: f32, shift: Point) -> bool {
         let cost = |shift| self.cost(frame, gain, shift, 1);
-        shift[0].hypot(shift[1]) > STILL && cost(shift) < CLEARLY * cost([0.0; 2])
+        let is_mended = |mark: &&Landmark| {
+            mark.miss(frame, gain, [0.0; 2]).abs() - mark.miss(frame, gain, shift).abs() > MENDED
+        };
+        shift[0].hypot(shift[1]) > STILL
+            && cost(shift) < CLEARLY * cost([0.0; 2])
+            && self.marks.iter().filter(is_mended).count() as f32 > WIDELY * self.marks.len() as f32
     }
 
     fn cost(&self, frame: &Image, gain: f32, shift: Point, every: usize) -> f32 {

@@ -24,7 +24,7 @@ pub(super) struct Reading {
     #[arg(long, value_name = "NAME")]
     time: Option<String>,
     /// After a gap in time the motion has gone on (`join`), or a new run begins (`split`).
-    /// `auto` splits only if that fits ten times better.
+    /// `auto` splits only if that fits ten times better, and never in `measure`.
     #[arg(long, value_name = "HOW", default_value = "auto")]
     pub gaps: Gaps,
     /// `point` or `comma` [default: as the numbers show].
