@@ -107,7 +107,7 @@ fn the_magnet_example_runs_as_it_is() {
             1.0
         );
     }
-    assert_eq!(shell.json("verify runs").len(), 6);
+    assert_eq!(shell.json("verify runs").len(), 8);
 }
 
 #[test]
