@@ -96,9 +96,8 @@ impl Curve {
     }
 }
 
-pub(crate) fn median(mut values: Vec<f64>) -> Option<f64> {
-    let middle = values.len() / 2;
-    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
+pub(crate) fn median(values: Vec<f64>) -> Option<f64> {
+    sealab_sdk::quantile(values, 0.5)
 }
 
 /// The sum of the squared distances from the mean.

@@ -46,9 +46,7 @@ pub(crate) fn kinematic(time: f64) -> [f64; 3] {
 
 /// The value with this share of the others below it, or 0 if there are none.
 pub(crate) fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
-    let mut values = Vec::from_iter(values);
-    let Some(last) = values.len().checked_sub(1) else { return 0.0 };
-    *values.select_nth_unstable_by((last as f64 * share).round() as usize, f64::total_cmp).1
+    sealab_sdk::quantile(values, share).unwrap_or(0.0)
 }
 
 pub(crate) fn median(values: impl Iterator<Item = f64>) -> f64 {

@@ -5,9 +5,8 @@ const SD_PER_MEDIAN: f64 = 1.4826;
 
 /// The value that this share of the finite values lies below, or NaN if there is none.
 pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
-    let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
-    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
-    *values.select_nth_unstable_by((share * last as f64).round() as usize, f64::total_cmp).1
+    let finite = values.into_iter().filter(|value| value.is_finite());
+    sealab_sdk::quantile(finite, share).unwrap_or(f64::NAN)
 }
 
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
