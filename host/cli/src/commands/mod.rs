@@ -25,6 +25,12 @@ fn exit_code(sound: bool) -> ExitCode {
     ExitCode::from(u8::from(!sound))
 }
 
+fn positive(text: &str) -> Result<f64> {
+    let number =
+        text.trim().parse().ok().filter(|number: &f64| number.is_normal() && *number > 0.0);
+    number.ok_or_else(|| Error::invalid("expected a number above 0"))
+}
+
 fn camera_level(text: &str) -> Result<Level> {
     text.parse::<u8>().map_err(|_| Error::invalid("a camera level is 0, 1, 2 or 3"))?.try_into()
 }

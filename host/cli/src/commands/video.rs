@@ -34,7 +34,7 @@ pub struct Following {
     #[arg(long, value_name = "SECONDS", value_parser = |text: &str| numbers::<1>(text).map(|[time]| time))]
     to: Option<f64>,
     /// The frames that the camera took in a second, if the video plays in slow motion.
-    #[arg(long, value_name = "FPS", value_parser = rate)]
+    #[arg(long, value_name = "FPS", value_parser = super::positive)]
     capture_rate: Option<f64>,
     /// Write a video that shows the track.
     #[arg(long, value_name = "FILE.mp4")]
@@ -120,10 +120,4 @@ fn numbers<const N: usize>(text: &str) -> Result<[f64; N]> {
             format!("expected {N} numbers with commas between them")
         })
     })
-}
-
-fn rate(text: &str) -> Result<f64> {
-    Some(numbers::<1>(text)?[0])
-        .filter(|rate| *rate > 0.0)
-        .ok_or_else(|| Error::invalid("expected a rate above 0"))
 }

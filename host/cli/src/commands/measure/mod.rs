@@ -11,6 +11,7 @@ use sealab_measure::{Calibration, Request, Scale, measure};
 use sealab_registry::{Kind, Registry};
 use sealab_sdk::{Error, Result};
 
+use super::positive;
 use crate::output::{Output, note};
 use crate::progress::Progress;
 use source::Source;
@@ -96,12 +97,6 @@ impl Units {
         let scale_error = self.scale_error.unwrap_or(usual) / 100.0;
         Ok(Calibration { scale, scale_error, clock_error: self.clock_error / 100.0 })
     }
-}
-
-fn positive(text: &str) -> Result<f64> {
-    let number =
-        text.trim().parse().ok().filter(|number: &f64| number.is_normal() && *number > 0.0);
-    number.ok_or_else(|| Error::invalid("expected a number above 0"))
 }
 
 fn percent(text: &str) -> Result<f64> {
