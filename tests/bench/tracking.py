@@ -1,7 +1,8 @@
 """Follows real clips with `sealab track` and with OpenCV's CSRT, and prints Markdown.
 
-CSRT gets decoded frames and one thread, and is charged for its updates alone. sealab is charged for
-its whole process, but not for ffmpeg's. Memory is that of both together. SEALAB names the binary.
+CSRT gets decoded frames in memory and one thread, and is charged for `init` and `update`. sealab is
+charged for its whole process, with its start and its reading of frames from ffmpeg, but not for
+ffmpeg's own. Memory is that of both together. SEALAB names the binary.
 """
 
 import argparse
@@ -19,7 +20,15 @@ from common import SEALAB, print_table
 
 ROUNDS = 3
 # The side of CSRT's first box, in pixels.
-BOXES = {"ball_toss": 24, "cup_glider": 48, "cart_incline_bounce": 60, "pendulum_damped": 20}
+BOXES = {
+    "ball_bounce_sideways": 36,
+    "ball_toss": 24,
+    "cart_incline_bounce": 60,
+    "cup_glider": 48,
+    "pendulum_damped": 20,
+    "puck_inertia": 64,
+    "rolling_ball": 16,
+}
 
 
 def resident_kilobytes(process: int) -> int:
@@ -32,18 +41,23 @@ def resident_kilobytes(process: int) -> int:
     return 0
 
 
+def cpu_seconds(process: int) -> float:
+    """Of all its threads and none of its children, by the clock of `clock_getcpuclockid`."""
+    return time.clock_gettime(~process << 3 | 2)
+
+
 def run_ours(video: Path, tap: tuple[int, int], frame: int) -> tuple[float, float]:
     """CPU seconds, and peak megabytes."""
     command = [str(SEALAB), "track", str(video), f"--tap={tap[0]},{tap[1]}", f"--frame={frame}"]
     child, peak = subprocess.Popen(command, stdout=subprocess.DEVNULL), 0
-    # It is left unreaped, as only its own entry tells its time from that of its children.
+    # It is left unreaped, as only its own clock tells its time from that of its children.
     while not os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
         peak = max(peak, resident_kilobytes(child.pid))
         time.sleep(0.02)
-    ticks = Path(f"/proc/{child.pid}/stat").read_text().rsplit(")")[-1].split()[11:13]
+    seconds = cpu_seconds(child.pid)
     if child.wait():
         raise SystemExit(f"{' '.join(command)} failed")
-    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), peak / 1024
+    return seconds, peak / 1024
 
 
 def run_peer(video: Path, tap: tuple[int, int], frame: int) -> tuple[float, int]:
@@ -55,8 +69,9 @@ def run_peer(video: Path, tap: tuple[int, int], frame: int) -> tuple[float, int]
     )
     for _ in range(frame + 1):
         _, image = capture.read()
+    began = time.thread_time()
     tracker.init(image, (tap[0] - side // 2, tap[1] - side // 2, side, side))
-    seconds, frames = 0.0, 1
+    seconds, frames = time.thread_time() - began, 1
     while (image := capture.read()[1]) is not None:
         began = time.thread_time()
         tracker.update(image)

@@ -1,9 +1,13 @@
 //! A video's frames, streamed from ffmpeg.
 
+use std::collections::VecDeque;
 use std::io::Read;
 use std::ops::Range;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 
+use sealab_imaging::sample_indices;
 use sealab_sdk::{Clip, Error, Footage, Frame, Result};
 
 use crate::Video;
@@ -18,14 +22,18 @@ const MAX_BATCH_BYTES: usize = 64 << 20;
 pub(crate) struct Decoder<'a> {
     video: &'a Video,
     ffmpeg: Option<Ffmpeg>,
-    next: usize,
 }
 
-struct Ffmpeg(Child);
+struct Ffmpeg {
+    child: Child,
+    output: UnixStream,
+    /// The frames that it has yet to give, in order.
+    coming: VecDeque<usize>,
+}
 
 impl<'a> Decoder<'a> {
     pub fn new(video: &'a Video) -> Self {
-        Self { video, ffmpeg: None, next: 0 }
+        Self { video, ffmpeg: None }
     }
 
     /// With no prompts yet.
@@ -37,37 +45,37 @@ impl<'a> Decoder<'a> {
 
     pub fn frame(&mut self, index: usize) -> Result<Vec<u8>> {
         let (video, [width, height]) = (self.video, self.video.shown_size());
-        if self.ffmpeg.is_none() || index < self.next {
-            let filters = format!(
-                "trim=start_frame={},scale={width}:{height}:flags=area",
-                video.span.start + index
-            );
-            let mut command = Command::new("ffmpeg");
-            command
-                .args(READING.split(' '))
-                .arg("-i")
-                .arg(&video.path)
-                .args(["-vf", &filters])
-                .args(OUTPUT.split(' '));
-            let child =
-                command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
-            (self.ffmpeg, self.next) = (Some(Ffmpeg(child.map_err(missing_ffmpeg)?)), index);
+        let count = video.span.len();
+        let ffmpeg = match self.ffmpeg.take() {
+            Some(ffmpeg) if ffmpeg.coming.binary_search(&index).is_ok() => ffmpeg,
+            // A sensor begins with its samples, and the frames between them need not be sent.
+            None if index == 0 => {
+                let wanted = sample_indices(count).map(|at| format!("eq(n,{at})"));
+                let filter = format!("select='{}'", Vec::from_iter(wanted).join("+"));
+                Ffmpeg::start(video, &filter, sample_indices(count).collect())?
+            }
+            stale => {
+                drop(stale);
+                let filter = format!("trim=start_frame={index}");
+                Ffmpeg::start(video, &filter, (index..count).collect())?
+            }
+        };
+        let Ffmpeg { output, coming, .. } = self.ffmpeg.insert(ffmpeg);
+        let size = 3 * width * height;
+        let mut rgb = Vec::with_capacity(size);
+        while let Some(next) = coming.pop_front() {
+            rgb.clear();
+            if output.take(size as u64).read_to_end(&mut rgb).ok() != Some(size) {
+                break;
+            }
+            if next == index {
+                return Ok(rgb);
+            }
         }
-        let output =
-            self.ffmpeg.as_mut().and_then(|ffmpeg| ffmpeg.0.stdout.as_mut()).expect("it was piped");
-        let mut rgb = vec![0; 3 * width * height];
-        while self.next <= index {
-            output.read_exact(&mut rgb).map_err(|_| {
-                Error::failed(format!(
-                    "ffmpeg stopped before frame {} of {}",
-                    video.span.start + self.next,
-                    video.label
-                ))
-                .hint("it takes ffmpeg 5.1 or later")
-            })?;
-            self.next += 1;
-        }
-        Ok(rgb)
+        self.ffmpeg = None;
+        let (frame, label) = (video.span.start + index, &video.label);
+        Err(Error::failed(format!("ffmpeg stopped before frame {frame} of {label}"))
+            .hint("it takes ffmpeg 5.1 or later"))
     }
 }
 
@@ -84,8 +92,31 @@ impl Footage for Decoder<'_> {
     }
 }
 
+impl Ffmpeg {
+    /// `filter` lets the `coming` frames of the span through, and no others.
+    fn start(video: &Video, filter: &str, coming: VecDeque<usize>) -> Result<Self> {
+        let (first, [width, height]) = (video.span.start, video.shown_size());
+        let filters = format!("trim=start_frame={first},{filter},scale={width}:{height}:flags=area");
+        // Frames cost half as much to read from a socket as from a pipe.
+        let (output, input) = UnixStream::pair()
+            .map_err(|cause| Error::failed(format!("cannot connect to ffmpeg: {cause}")))?;
+        let child = Command::new("ffmpeg")
+            .args(READING.split(' '))
+            .arg("-i")
+            .arg(&video.path)
+            .args(["-vf", &filters])
+            .args(OUTPUT.split(' '))
+            .stdin(Stdio::null())
+            .stdout(OwnedFd::from(input))
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(missing_ffmpeg)?;
+        Ok(Self { child, output, coming })
+    }
+}
+
 impl Drop for Ffmpeg {
     fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
+        let _ = self.child.kill().and_then(|()| self.child.wait());
     }
 }

@@ -8,5 +8,5 @@ mod still;
 
 pub use blob::{Blob, blobs};
 pub use image::{Area, Image, Pixel, Rgb, distance, median, quantile, scaled, squared_distance};
-pub use reel::{Reel, Samples};
+pub use reel::{Reel, Samples, sample_indices};
 pub use still::{Still, gain, probes};

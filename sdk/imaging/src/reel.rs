@@ -22,8 +22,7 @@ pub type Samples = BTreeMap<usize, Rc<Image>>;
 impl<'a> Reel<'a> {
     pub fn open(clip: &'a Clip, footage: &'a mut dyn Footage) -> Result<Self> {
         let mut reel = Self { clip, footage, samples: Samples::new() };
-        let last = clip.times.len().saturating_sub(1);
-        for index in (0..SAMPLES).map(|sample| sample * last / (SAMPLES - 1)) {
+        for index in sample_indices(clip.times.len()) {
             let image = reel.frame(index)?;
             reel.samples.insert(index, image);
         }
@@ -53,4 +52,10 @@ impl<'a> Reel<'a> {
         }
         Ok(Rc::new(Image { width, height, data }))
     }
+}
+
+/// The frames that a [`Reel`] reads first and keeps, in a clip of `count`. Each comes once.
+pub fn sample_indices(count: usize) -> impl Iterator<Item = usize> {
+    let samples = SAMPLES.min(count).max(1);
+    (0..samples).map(move |sample| sample * count.saturating_sub(1) / (samples - 1).max(1))
 }
