@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use home::{Home, create_private, fresh_secret};
 pub use manifest::{Capability, Kind, Manifest};
-pub use package::{Package, Transport, digest_of_text, read_text};
+pub use package::{Package, Transport, digest_of_file, digest_of_text, read_text};
 pub use plugin::{Instance, Plugin};
 use reference::Reference;
 pub use tool::output_of;
@@ -87,6 +87,11 @@ impl Registry {
         let Reference { target, options } = Reference::parse(reference)?;
         let package =
             self.registered(Some(kind), target)?.ok_or_else(|| self.unknown(Some(kind), target))?;
+        let mut manifest = package.manifest.clone();
+        manifest.choose_models(&options);
+        if manifest.models.values().any(|source| source.folder.is_some()) {
+            return Err(Error::invalid("only the user can name a model's folder"));
+        }
         Plugin::open(package, options, self)
     }
 

@@ -1,7 +1,7 @@
 //! `plugin.toml`: what a plugin is, and what it asks of the host.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use sealab_sdk::{Error, Result, is_plain_name, read_toml};
 use serde::{Deserialize, Serialize};
@@ -60,6 +60,8 @@ pub enum Capability {
     Chat,
     /// The `run_python` tool.
     Python,
+    /// Lets a sensor send its clips to SAM, through the gate.
+    Segment,
     /// Lets a problem play episodes.
     Episodes,
     /// Shows a process the machine's graphics devices.
@@ -83,6 +85,11 @@ pub(crate) struct ModelSource {
     /// The endings of the names of the files to fetch. Without any, all are fetched.
     #[serde(default)]
     pub files: Vec<String>,
+    /// The option by which a user names another repository, or a folder.
+    pub option: Option<String>,
+    /// The user's folder, in place of the hub.
+    #[serde(skip)]
+    pub folder: Option<PathBuf>,
 }
 
 impl Manifest {
@@ -102,6 +109,20 @@ impl Manifest {
 
     pub fn asks_for(&self, capability: Capability) -> bool {
         self.capabilities.contains(&capability)
+    }
+
+    /// Puts the user's choices in place of its models, and gives the names of those that changed.
+    pub(crate) fn choose_models(&mut self, options: &BTreeMap<String, String>) -> Vec<String> {
+        let mut changed = Vec::new();
+        for (name, source) in &mut self.models {
+            let Some(chosen) = source.option.as_ref().and_then(|option| options.get(option)) else {
+                continue;
+            };
+            source.folder = chosen.starts_with(['/', '.']).then(|| chosen.into());
+            (source.hub, source.revision) = (chosen.clone(), None);
+            changed.push(name.clone());
+        }
+        changed
     }
 
     pub(crate) fn is_process(&self) -> bool {
@@ -124,6 +145,7 @@ impl Manifest {
             Capability::TrueForm | Capability::Chat | Capability::Python => {
                 self.kind != Kind::Scientist
             }
+            Capability::Segment => self.kind != Kind::Sensor,
             Capability::Episodes => self.kind != Kind::Problem,
             Capability::Gpu => !self.is_process(),
         };
@@ -157,7 +179,7 @@ impl Manifest {
             ),
             (
                 self.capabilities.iter().any(misplaced),
-                "in `capabilities`, `true_form`, `chat` and `python` are for scientists, `episodes` for problems and `gpu` for processes",
+                "in `capabilities`, `true_form`, `chat` and `python` are for scientists, `segment` for sensors, `episodes` for problems and `gpu` for processes",
             ),
             (
                 self.limits

@@ -42,6 +42,7 @@ impl Plugin {
         options: BTreeMap<String, String>,
         registry: &Registry,
     ) -> Result<Self> {
+        let package = package.prepared(&options, &registry.home)?;
         let launcher = load(&package, registry).map_err(|error| blame(&package, error))?;
         let plugin = Self { package, options, launcher, idle: Mutex::default() };
         let first = plugin.start()?;

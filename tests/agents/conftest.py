@@ -101,3 +101,12 @@ def shell(tmp_path, provider):
     for child in shell.children:
         child.kill()
         child.communicate()
+
+
+@pytest.fixture
+def recorded():
+    """Meta's recorded replies, which are no part of the project."""
+    folder = ROOT.parent / "shared/data/sam"
+    if not folder.exists():
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{folder} is absent")
+    return folder

@@ -7,6 +7,7 @@ mod episode;
 mod faults;
 mod generated;
 mod grades;
+mod instrument;
 mod invariants;
 mod measure;
 mod plugins;

@@ -143,6 +143,23 @@ fn errors_and_intervals_are_honest() {
 }
 
 #[test]
+fn a_short_track_allows_for_a_force_too_faint_to_show() {
+    let shell = Shell::new();
+    let points = integrated(12, [[0.0; 2], [2400.0, 200.0]], |_, [u, v]| {
+        [-1e-4 * u.hypot(v) * u, -GRAVITY - 1e-4 * u.hypot(v) * v + 1e-3 * u * v]
+    });
+    let repeat = |seed| measure_table(&shell, &table(&noisy(&points, seed), 0.0), "");
+    let coverage = mean(&Vec::from_iter((0..10).map(repeat)), "coverage");
+    assert!(coverage > 0.7, "{coverage}");
+}
+
+#[test]
+fn a_capital_t_is_the_time_of_a_motion() {
+    let capitals = table(&noisy(&toss(), 0), 0.0).to_uppercase();
+    assert_near(&measure_table(&Shell::new(), &capitals, ""), "acceleration", GRAVITY, 0.01);
+}
+
+#[test]
 fn turning_the_camera_changes_no_value() {
     let shell = Shell::new();
     for points in [toss(), bouncing(130, 60.0), pendulum(150, [0.1, 0.0, 0.0])] {
@@ -336,7 +353,9 @@ fn real_tables_give_their_known_values() {
     }
     if let Some(table) = shared("data/footage/ball_toss.marks.csv") {
         let line = format!("measure {table} --capture-rate 15.152 --scale 398.709");
-        assert_near(&shell.json(&line)[0], "acceleration", 10.27, 0.03);
+        let result = &shell.json(&line)[0];
+        assert_near(result, "acceleration", 10.27, 0.03);
+        assert!(number(result, "coverage") >= 0.6, "{result}");
         let story = shell.run(&line).stdout;
         assert!(story.contains("free flight") && story.contains("m/s²"), "{story}");
     }

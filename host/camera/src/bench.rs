@@ -3,11 +3,10 @@
 use std::array::from_fn;
 
 use multiversion::multiversion;
-use sealab_sdk::{Random, Scene, Seed};
+use sealab_sdk::{Random, Seed};
 
 use crate::figure::{Figure, Outline, expose};
 use crate::picture::{HEIGHT, Picture, Rgb, Row, WIDTH, ease, mix, to_byte};
-use crate::props;
 
 const GRID: f32 = 16.0;
 const WOODS: [Rgb; 4] =
@@ -15,8 +14,7 @@ const WOODS: [Rgb; 4] =
 const INKS: [Rgb; 3] = [[110.0, 150.0, 186.0], [112.0, 164.0, 146.0], [132.0, 142.0, 160.0]];
 const GRAPHITE: Rgb = [52.0, 52.0, 56.0];
 
-/// The bench with everything on it that never moves.
-pub(crate) fn paint(scene: &Scene, seed: Seed) -> Picture {
+pub(crate) fn paint(seed: Seed) -> Picture {
     let random = &mut seed.derive("bench").random();
     let wood = Wood::new(random);
     let mut picture = Picture::from_rows(|y| wood.row(y));
@@ -32,11 +30,10 @@ pub(crate) fn paint(scene: &Scene, seed: Seed) -> Picture {
 
     let light = Light::new(random);
     (0..HEIGHT).for_each(|y| shine(&light, &mut picture[y], y));
-    expose(&mut picture, &[props::still(scene, &mut seed.derive("decoys").random())]);
     picture
 }
 
-fn graph_paper(sheet: Outline, random: &mut Random) -> Vec<Figure> {
+fn graph_paper(sheet: Outline, random: &mut Random) -> Vec<Figure<'static>> {
     let white = draw(random, 220.0, 228.0);
     let paper = [white, white - draw(random, 0.0, 3.0), white - draw(random, 3.0, 12.0)];
     let ink = INKS[random.index(INKS.len())];
@@ -57,7 +54,7 @@ fn graph_paper(sheet: Outline, random: &mut Random) -> Vec<Figure> {
 }
 
 /// Masking tape across each corner of the sheet.
-fn tape(sheet: Outline, random: &mut Random) -> Vec<Figure> {
+fn tape(sheet: Outline, random: &mut Random) -> Vec<Figure<'static>> {
     let strip = |[across, down]: [f32; 2]| {
         let corner = sheet.point(across * (sheet.half[0] - 7.0), down * (sheet.half[1] - 7.0));
         let strip = Outline::block(corner, [draw(random, 22.0, 29.0), 8.0], 0.5)
@@ -68,7 +65,7 @@ fn tape(sheet: Outline, random: &mut Random) -> Vec<Figure> {
 }
 
 /// A steel rule below the sheet, with a long mark at every other line of the grid.
-fn ruler(random: &mut Random) -> Vec<Figure> {
+fn ruler(random: &mut Random) -> Vec<Figure<'static>> {
     const MARKS: u16 = 100;
     let centre = [draw(random, 250.0, 420.0), draw(random, 454.0, 460.0)];
     let rule = Outline::block(centre, [170.0, 12.0], 2.0).turned(draw(random, -0.025, 0.025));
@@ -86,7 +83,7 @@ fn ruler(random: &mut Random) -> Vec<Figure> {
 }
 
 /// A number in seven-segment strokes.
-fn numeral(number: usize, [x, y]: [f32; 2]) -> Vec<Figure> {
+fn numeral(number: usize, [x, y]: [f32; 2]) -> Vec<Figure<'static>> {
     const LIT: [u8; 10] = [0x3f, 0x06, 0x5b, 0x4f, 0x66, 0x6d, 0x7d, 0x07, 0x7f, 0x6f];
     const JOINTS: [[f32; 2]; 6] =
         [[-1.5, -3.0], [1.5, -3.0], [1.5, 0.0], [1.5, 3.0], [-1.5, 3.0], [-1.5, 0.0]];
@@ -106,7 +103,7 @@ fn numeral(number: usize, [x, y]: [f32; 2]) -> Vec<Figure> {
 }
 
 /// A pencil left along the top of the sheet.
-fn pencil(random: &mut Random) -> Vec<Figure> {
+fn pencil(random: &mut Random) -> Vec<Figure<'static>> {
     let centre = [draw(random, 150.0, 490.0), draw(random, 12.0, 22.0)];
     let barrel = Outline::block(centre, [62.0, 3.6], 3.6).turned(draw(random, -0.12, 0.12));
     let part =

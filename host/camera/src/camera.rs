@@ -10,6 +10,7 @@ use crate::figure::{Figure, expose, extent};
 use crate::jpeg::Jpeg;
 use crate::lens::{Lens, REACH};
 use crate::level::{Flaws, Level};
+use crate::photos::{Photos, Sprites};
 use crate::picture::{Area, HEIGHT, Picture, Row, WIDTH, interleave, to_image};
 use crate::readout::{Noise, Pillar};
 use crate::{bench, props};
@@ -20,6 +21,7 @@ const PROMPT_MARGIN: f64 = 4.0;
 /// A camera of one level, pointed at one bench.
 pub struct Camera {
     scene: Scene,
+    sprites: Sprites,
     flaws: Flaws,
     bench: Picture,
     /// The lens, and the bench as seen through it.
@@ -39,8 +41,18 @@ pub struct Film<'a> {
 
 impl Camera {
     pub fn new(scene: &Scene, level: Level, scenery_seed: Seed) -> Self {
-        let flaws = level.flaws();
-        let bench = bench::paint(scene, scenery_seed);
+        Self::with_photos(scene, level, scenery_seed, Photos::NONE)
+    }
+
+    /// The seed picks among the photos.
+    pub fn with_photos(scene: &Scene, level: Level, scenery_seed: Seed, photos: &Photos) -> Self {
+        let (flaws, sprites) = (level.flaws(), photos.sprites(scene, scenery_seed));
+        let mut bench =
+            photos.background(scenery_seed).unwrap_or_else(|| bench::paint(scenery_seed));
+        expose(
+            &mut bench,
+            &[props::still(scene, &sprites, &mut scenery_seed.derive("decoys").random())],
+        );
         let softened = flaws.scale.map(|scale| {
             let (lens, mut soft) = (Lens::new(scale), bench.clone());
             lens.soften(&bench, &mut soft, &Area::FRAME);
@@ -48,7 +60,7 @@ impl Camera {
         });
         let pillar = flaws.pillar.then(|| Pillar::new(scenery_seed.derive("pillar")));
         let jpeg = flaws.jpeg_quality.map(Jpeg::new);
-        Self { scene: scene.clone(), flaws, bench, softened, pillar, jpeg }
+        Self { scene: scene.clone(), sprites, flaws, bench, softened, pillar, jpeg }
     }
 
     /// The ascending times at which [`film`](Self::film) needs the truth. The shutter stays open
@@ -102,11 +114,19 @@ impl Film<'_> {
         let sample = |frame| frame * self.camera.flaws.exposures;
         let frame = (0..self.frames).find(|&frame| body.in_frame(&self.path, sample(frame)))?;
         let [x, y] = to_image(body.position(&self.path, sample(frame)));
-        let [dx, dy] = props::half_size(look.shape).map(|half| half + PROMPT_MARGIN);
+        let [dx, dy] = look.shape.half_size().map(|half| half + PROMPT_MARGIN);
         let column = |x: f64| x.round().clamp(0.0, (WIDTH - 1) as f64);
         let row = |y: f64| y.round().clamp(0.0, (HEIGHT - 1) as f64);
         Some(Prompt {
             body: name.into(),
+            noun: Some(
+                self.camera
+                    .sprites
+                    .get(name)
+                    .map_or(name, |sprite| &sprite.noun)
+                    .replace(['_', '-'], " "),
+            ),
+            shape: Some(look.shape.word().into()),
             moves: body.moves(),
             frame,
             point: [column(x), row(y)],
@@ -140,13 +160,13 @@ impl Film<'_> {
     }
 
     /// What moves, at each instant that the frame averages.
-    fn exposures(&self, frame: usize) -> Vec<Vec<Figure>> {
+    fn exposures(&self, frame: usize) -> Vec<Vec<Figure<'_>>> {
         let (scene, count) = (&self.camera.scene, self.camera.flaws.exposures);
         let first = (frame * count) as isize - (count / 2) as isize;
         let figures = |sample| {
             let bodies = scene.bodies.iter();
             let places = bodies.map(|(name, body)| (name.as_str(), self.position(body, sample)));
-            props::moving(scene, &places.collect())
+            props::moving(scene, &self.camera.sprites, &places.collect())
         };
         (first..).take(count).map(figures).collect()
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use multiversion::multiversion;
 
+use crate::photos::Sprite;
 use crate::picture::{
     Aligned, Area, HEIGHT, Picture, Rgb, Row, WIDTH, ease, groups, hull, mix, to_byte,
 };
@@ -13,6 +14,9 @@ const LANES: usize = 16;
 const LAMP: [f32; 3] = [-0.36, -0.48, 0.8];
 /// The surface normal that mirrors the lamp into the camera.
 const MIRROR: [f32; 3] = [-0.19, -0.253, 0.9486];
+
+/// The share of the light that a shadow takes.
+const SHADE: f32 = 0.27;
 
 /// The red, green and blue of the pixels painted at once.
 type Group = [[f32; LANES]; 3];
@@ -27,19 +31,28 @@ pub(crate) struct Outline {
     pub corner: f32,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Finish {
+#[derive(Clone, Copy)]
+pub(crate) enum Finish<'a> {
     /// An even colour whose edge fades over `feather` pixels.
-    Flat { opacity: f32, feather: f32 },
+    Flat {
+        opacity: f32,
+        feather: f32,
+    },
     /// Lit as a solid whose top curves down over its outer `bevel` pixels.
-    Solid { bevel: f32, gloss: f32 },
+    Solid {
+        bevel: f32,
+        gloss: f32,
+    },
+    /// A user's photo, with its centroid at the outline's centre.
+    Photo(&'a Sprite),
+    ShadowOf(&'a Sprite),
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Figure {
+#[derive(Clone, Copy)]
+pub(crate) struct Figure<'a> {
     pub outline: Outline,
     pub colour: Rgb,
-    pub finish: Finish,
+    pub finish: Finish<'a>,
 }
 
 impl Outline {
@@ -72,18 +85,18 @@ impl Outline {
         [x + along * cos - across * sin, y + along * sin + across * cos]
     }
 
-    pub fn flat(self, colour: Rgb, opacity: f32) -> Figure {
+    pub fn flat(self, colour: Rgb, opacity: f32) -> Figure<'static> {
         Figure { outline: self, colour, finish: Finish::Flat { opacity, feather: 1.5 } }
     }
 
-    pub fn solid(self, colour: Rgb, bevel: f32, gloss: f32) -> Figure {
+    pub fn solid(self, colour: Rgb, bevel: f32, gloss: f32) -> Figure<'static> {
         Figure { outline: self, colour, finish: Finish::Solid { bevel, gloss } }
     }
 
     /// The shadow that it casts from `height` pixels above the bench.
-    pub fn shadow(self, height: f32) -> Figure {
+    pub fn shadow(self, height: f32) -> Figure<'static> {
         let centre = [0, 1].map(|i| self.centre[i] - LAMP[i] / LAMP[2] * height);
-        let finish = Finish::Flat { opacity: 0.27, feather: 2.0 + height };
+        let finish = Finish::Flat { opacity: SHADE, feather: 2.0 + height };
         Figure { outline: Self { centre, ..self }, colour: [0.0; 3], finish }
     }
 
@@ -163,12 +176,13 @@ fn load(row: &Row, group: usize) -> Group {
     values
 }
 
-impl Figure {
+impl Figure<'_> {
     /// Half the sides of a rectangle that holds the figure with its fading edge.
     fn reach(&self) -> [f32; 2] {
         let feather = match self.finish {
             Finish::Flat { feather, .. } => feather,
             Finish::Solid { .. } => 1.0,
+            Finish::Photo(sprite) | Finish::ShadowOf(sprite) => return sprite.reach(),
         };
         self.outline.half.map(|half| half + feather / 2.0)
     }
@@ -220,6 +234,16 @@ impl Figure {
                     let glint = (1.0 - 30.0 * (1.0 - dot(normal, MIRROR))).max(0.0);
                     let lit = colour.map(|value| mix(value * light, 255.0, gloss * glint * glint));
                     blend(lane, lit, (0.5 - outside).clamp(0.0, 1.0));
+                }
+            }
+            Finish::Photo(sprite) | Finish::ShadowOf(sprite) => {
+                for lane in 0..LANES {
+                    let [x0, y0] = outline.centre;
+                    let (own, cover) = sprite.at([(left + lane) as f32 - x0, y as f32 - y0]);
+                    match finish {
+                        Finish::Photo(_) => blend(lane, own, cover),
+                        _ => blend(lane, colour, SHADE * cover),
+                    }
                 }
             }
         }

@@ -10,6 +10,7 @@ mod figure;
 mod jpeg;
 mod lens;
 mod level;
+mod photos;
 mod picture;
 mod props;
 mod readout;
@@ -17,5 +18,6 @@ mod video;
 
 pub use camera::{Camera, Film};
 pub use level::Level;
+pub use photos::Photos;
 pub use picture::{to_image, to_scene};
 pub use video::{write_picture, write_video};

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use sealab_sdk::{Anchor, Look, Random, Scene, Series, Shape};
+use sealab_sdk::{Anchor, Body, Look, Random, Scene, Series, Shape};
 
-use crate::figure::{Figure, Outline};
+use crate::figure::{Figure, Finish, Outline};
+use crate::photos::Sprites;
 use crate::picture::{Rgb, WIDTH, to_image};
 
 const STEEL: Rgb = [172.0, 174.0, 176.0];
@@ -14,8 +15,15 @@ const CORD: Rgb = [92.0, 90.0, 86.0];
 /// Where bodies are at one instant, by name, in scene coordinates.
 pub(crate) type Places<'a> = BTreeMap<&'a str, [f64; 2]>;
 
+/// A body or a decoy of it, by name, and where it is.
+type Placed<'a> = (&'a str, Look, [f64; 2]);
+
 /// Everything that never moves, bottom first.
-pub(crate) fn still(scene: &Scene, random: &mut Random) -> Vec<Figure> {
+pub(crate) fn still<'a>(
+    scene: &Scene,
+    sprites: &'a Sprites,
+    random: &mut Random,
+) -> Vec<Figure<'a>> {
     let mut figures = Vec::new();
     for rail in &scene.scenery.rails {
         if let (Some(from), Some(to)) = (locate(rail.from), locate(rail.to)) {
@@ -32,14 +40,17 @@ pub(crate) fn still(scene: &Scene, random: &mut Random) -> Vec<Figure> {
         let foot = Outline::disc(centre, 10.0);
         figures.extend([foot.shadow(3.0), foot.solid(DARK_STEEL, 2.5, 0.3)]);
     }
-    figures.extend(bodies(decoys(scene, random)));
+    figures.extend(bodies(decoys(scene, random), sprites));
     let fixed = scene.looks().filter(|(_, body, _)| !body.moves());
-    figures.extend(bodies(fixed.map(|(_, body, look)| (look, body.position(&Series::new(), 0)))));
+    figures.extend(bodies(
+        fixed.map(|(name, body, look)| (name, look, body.position(&Series::new(), 0))),
+        sprites,
+    ));
     figures
 }
 
 /// The tethers and moving bodies at one instant, bottom first.
-pub(crate) fn moving(scene: &Scene, places: &Places) -> Vec<Figure> {
+pub(crate) fn moving<'a>(scene: &Scene, sprites: &'a Sprites, places: &Places) -> Vec<Figure<'a>> {
     let end = |anchor: &Anchor| match anchor {
         Anchor::Body(name) => locate(*places.get(name.as_str())?),
         Anchor::Post(point) => locate(*point),
@@ -53,22 +64,17 @@ pub(crate) fn moving(scene: &Scene, places: &Places) -> Vec<Figure> {
     }
     figures.extend(posts(scene).map(|centre| screw(centre, 4.5)));
     let movers = scene.looks().filter(|(_, body, _)| body.moves());
-    figures.extend(bodies(movers.map(|(name, _, look)| (look, places[name]))));
+    figures.extend(bodies(movers.map(|(name, _, look)| (name, look, places[name])), sprites));
     figures
 }
 
-/// Half the width and height of a shape.
-pub(crate) fn half_size(shape: Shape) -> [f64; 2] {
-    match shape {
-        Shape::Ball { radius } => [radius; 2],
-        Shape::Block { width, height } => [width / 2.0, height / 2.0],
-    }
-}
-
 /// All the shadows, and then all the bodies.
-fn bodies(placed: impl IntoIterator<Item = (Look, [f64; 2])>) -> Vec<Figure> {
-    let solids = placed.into_iter().filter_map(|(look, place)| {
-        let half = half_size(look.shape).map(|half| half as f32);
+fn bodies<'a, 'b>(
+    placed: impl IntoIterator<Item = Placed<'b>>,
+    sprites: &'a Sprites,
+) -> Vec<Figure<'a>> {
+    let solids = placed.into_iter().filter_map(|(name, look, place)| {
+        let half = look.shape.half_size().map(|half| half as f32);
         let least = half[0].min(half[1]);
         let bevel = match look.shape {
             Shape::Ball { .. } => least,
@@ -76,7 +82,15 @@ fn bodies(placed: impl IntoIterator<Item = (Look, [f64; 2])>) -> Vec<Figure> {
         };
         let outline = Outline::block(locate(place)?, half, bevel);
         let colour = look.colour.0.map(f32::from);
-        Some((outline.shadow(least.min(24.0) * 0.45), outline.solid(colour, bevel, 0.55)))
+        let (shadow, solid) =
+            (outline.shadow(least.min(24.0) * 0.45), outline.solid(colour, bevel, 0.55));
+        Some(match sprites.get(name) {
+            Some(sprite) => (
+                Figure { finish: Finish::ShadowOf(sprite), ..shadow },
+                Figure { finish: Finish::Photo(sprite), ..solid },
+            ),
+            None => (shadow, solid),
+        })
     });
     let (mut figures, solids): (Vec<_>, Vec<_>) = solids.unzip();
     figures.extend(solids);
@@ -84,18 +98,17 @@ fn bodies(placed: impl IntoIterator<Item = (Look, [f64; 2])>) -> Vec<Figure> {
 }
 
 /// One to a slot along the bottom, clear of the corner that things are thrown from.
-fn decoys(scene: &Scene, random: &mut Random) -> Vec<(Look, [f64; 2])> {
+fn decoys<'a>(scene: &'a Scene, random: &mut Random) -> Vec<Placed<'a>> {
     let (left, count) = (120.0, scene.scenery.decoys);
     let slot = (WIDTH as f64 - 20.0 - left) / count as f64;
-    let looks: Vec<Look> =
-        scene.looks().filter(|(_, body, _)| body.moves()).map(|(.., look)| look).collect();
-    let place = |(index, look): (usize, &Look)| {
-        let [half_width, half_height] = half_size(look.shape);
+    let movers = Vec::from_iter(scene.looks().filter(|(_, body, _)| body.moves()));
+    let place = |(index, &(name, _, look)): (usize, &(&'a str, &Body, Look))| {
+        let [half_width, half_height] = look.shape.half_size();
         let slack = (slot / 2.0 - half_width - 2.0).max(0.0);
         let x = left + slot * (index as f64 + 0.5) + random.uniform(-slack, slack);
-        (*look, [x, random.uniform(22.0, 38.0).min(60.0 - half_height)])
+        (name, look, [x, random.uniform(22.0, 38.0).min(60.0 - half_height)])
     };
-    looks.iter().cycle().take(count).enumerate().map(place).collect()
+    movers.iter().cycle().take(count).enumerate().map(place).collect()
 }
 
 fn posts(scene: &Scene) -> impl Iterator<Item = [f32; 2]> {
@@ -106,7 +119,7 @@ fn posts(scene: &Scene) -> impl Iterator<Item = [f32; 2]> {
     })
 }
 
-fn screw(centre: [f32; 2], radius: f32) -> Figure {
+fn screw(centre: [f32; 2], radius: f32) -> Figure<'static> {
     Outline::disc(centre, radius).solid(STEEL, radius, 0.8)
 }
 

@@ -101,3 +101,25 @@ fn check(shot: &Shot, level: u8, found: f64, worst: f64) {
     let seen = (score.share_found(), score.worst());
     assert!(seen.0 >= found && seen.1 < worst, "level {level}: {seen:?}");
 }
+#[test]
+#[ignore]
+fn dump() {
+    let v: Vec<u64> =
+        std::env::var("TKDUMP").unwrap().split(',').map(|s| s.parse().unwrap()).collect();
+    for (scene, staging) in STAGINGS {
+        for level in v[2] as u8..4 {
+            for seed in v[0]..v[1] {
+                let shot = staging(seed);
+                let camera = shot.camera(level, seed);
+                let mut film = shot.film(&camera, 90, seed);
+                eprintln!("C {scene} {level} {seed}");
+                for (name, _) in track_with(&Tracker, film.clip(), &mut film) {
+                    for f in 0..90 {
+                        let [x, y] = sealab_camera::to_image(shot.truth(&name, f));
+                        eprintln!("T {x} {y}");
+                    }
+                }
+            }
+        }
+    }
+} //DBG

@@ -15,7 +15,7 @@ use output::Output;
 use {
     sealab_classical as _, sealab_discoverer as _, sealab_generated as _, sealab_idle as _,
     sealab_llm as _, sealab_noisy_oracle as _, sealab_oracle as _, sealab_reference as _,
-    sealab_sam_synthetic as _, sealab_tracker as _, sealab_universes as _,
+    sealab_sam as _, sealab_sam_synthetic as _, sealab_tracker as _, sealab_universes as _,
 };
 
 // An episode makes many small allocations, which take a seventh of its time with glibc's allocator.
@@ -47,6 +47,7 @@ enum Command {
     Discover(commands::tables::discover::Arguments),
     Track(commands::track::Arguments),
     Measure(Box<commands::measure::Arguments>),
+    Instrument(commands::instrument::Arguments),
     Verify(commands::verify::Arguments),
     Problem(commands::problem::Arguments),
     Mcp(commands::serve::Mcp),
@@ -80,6 +81,7 @@ fn dispatch(Cli { json, trust, verbose, command }: Cli) -> Result<ExitCode> {
         Command::Discover(arguments) => arguments.execute(&registry, output),
         Command::Track(arguments) => arguments.execute(&registry, output),
         Command::Measure(arguments) => arguments.execute(&registry, output),
+        Command::Instrument(arguments) => arguments.execute(&registry, output),
         Command::Verify(arguments) => arguments.execute(&registry, output),
         Command::Problem(arguments) => arguments.execute(&registry, output),
         Command::Mcp(arguments) => arguments.execute(&registry, output),

@@ -13,13 +13,15 @@ use signal_hook::flag;
 pub struct Progress {
     /// On stderr, and drawn only on a terminal.
     pub bar: ProgressBar,
-    /// Set by a signal, or by an error that ends the run.
-    stopping: Arc<AtomicBool>,
+    interrupt: Interrupt,
 }
 
-impl Progress {
+/// Set by a signal, or by an error that ends the run.
+pub struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
     /// From here on Ctrl-C or SIGTERM closes the open ledgers as faults. A second Ctrl-C stops at once.
-    pub fn start(length: u64) -> Result<Self> {
+    pub fn catch() -> Result<Self> {
         let stopping = Arc::<AtomicBool>::default();
         flag::register_conditional_shutdown(SIGINT, 130, stopping.clone())
             .and_then(|_| {
@@ -28,17 +30,29 @@ impl Progress {
                     .try_for_each(|signal| flag::register(signal, stopping.clone()).map(drop))
             })
             .map_err(|cause| Error::failed(cause.to_string()))?;
+        Ok(Self(stopping))
+    }
+}
+
+impl Watcher for Interrupt {
+    fn cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+impl Progress {
+    pub fn start(length: u64) -> Result<Self> {
         let template =
             if length == 1 { "{spinner} {msg}" } else { "{bar:30} {pos}/{len}, {eta} left" };
         let style = ProgressStyle::with_template(template).expect("the templates are well formed");
         Ok(Self {
-            stopping,
+            interrupt: Interrupt::catch()?,
             bar: ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear),
         })
     }
 
     pub fn cancel(&self) {
-        self.stopping.store(true, Ordering::Relaxed);
+        self.interrupt.0.store(true, Ordering::Relaxed);
     }
 }
 
@@ -50,6 +64,6 @@ impl Watcher for Progress {
     }
 
     fn cancelled(&self) -> bool {
-        self.stopping.load(Ordering::Relaxed)
+        self.interrupt.cancelled()
     }
 }

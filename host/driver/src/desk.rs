@@ -16,7 +16,7 @@ use crate::player::Rights;
 use crate::services::Tab;
 use crate::tools::tools;
 
-pub(crate) const CANCELLED: &str = "the run was cancelled";
+const CANCELLED: &str = "the run was cancelled";
 
 /// Follows an episode, and can stop it.
 pub trait Watcher: Sync {
@@ -25,6 +25,11 @@ pub trait Watcher: Sync {
     /// A cancelled episode ends as a fault.
     fn cancelled(&self) -> bool {
         false
+    }
+
+    /// An error if the run is cancelled.
+    fn check(&self) -> Result<()> {
+        if self.cancelled() { Err(Error::failed(CANCELLED)) } else { Ok(()) }
     }
 }
 
@@ -234,9 +239,12 @@ impl<'a> Desk<'a> {
 
     fn observe(&mut self, trial: &Trial) -> Input {
         let started = Instant::now();
-        let readings =
-            self.hidden.as_mut().ok_or_else(no_world).and_then(|hidden| hidden.observe(trial));
+        let Some(hidden) = &mut self.hidden else { return Input::Fault(no_world().message) };
+        let readings = self.tab.while_sensing(|| hidden.observe(trial));
         self.meter.refund(started.elapsed());
+        for segmentation in std::mem::take(&mut hidden.observer.bought) {
+            self.record(Entry::Segment(Box::new(segmentation)));
+        }
         readings.map_or_else(|error| Input::Fault(error.message), Input::Observed)
     }
 }

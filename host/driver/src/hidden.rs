@@ -3,24 +3,24 @@
 use sealab_episode::{Reveal, World};
 use sealab_sdk::{Batch, Error, Readings, Result, Runs, Seed, Trial, TrueForm};
 
-use crate::Setup;
 use crate::compute::Meter;
 use crate::observer::Observer;
+use crate::{Setup, Watcher};
 
 pub(crate) struct Hidden<'a> {
     pub world: World,
     setup: &'a Setup,
     salt: Seed,
-    observer: Observer<'a>,
+    pub observer: Observer<'a>,
 }
 
 impl<'a> Hidden<'a> {
-    pub fn new(setup: &'a Setup, world: World, salt: Seed) -> Self {
-        Self { world, setup, salt, observer: Observer::new(setup) }
+    pub fn new(setup: &'a Setup, world: World, salt: Seed, watcher: &'a dyn Watcher) -> Self {
+        Self { world, setup, salt, observer: Observer::new(setup.rig(watcher)) }
     }
 
     pub fn observe(&mut self, trial: &Trial) -> Result<Readings> {
-        self.observer.observe(&self.world, trial)
+        Ok(self.observer.observe(&self.world, trial)?.readings)
     }
 
     pub fn true_form(&self) -> Result<TrueForm> {

@@ -1,60 +1,86 @@
 //! Runs an experiment and shows it to the sensor, as truth or as film.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use sealab_camera::{Camera, to_scene};
-use sealab_episode::World;
+use sealab_camera::{Camera, Level, Photos, to_scene};
+use sealab_episode::{Segmentation, World};
 use sealab_sdk::protocol::{Call, NoHost};
 use sealab_sdk::{
-    Blueprint, Column, Error, Footage, Input, Limits, Readings, Result, Seed, Sensed, Series,
-    Track, Trial, Truth, Values, View,
+    Blueprint, Column, Error, Input, Limits, Readings, Result, Seed, Sensed, Series, Track, Trial,
+    Truth, Values, View,
 };
 
-use crate::Setup;
+use crate::{LoadedUniverse, Screening};
 
 /// The noise of a position for which the universe gives none, in pixels.
 const POSITION_NOISE: f64 = 3.0;
 /// The noise of any other observable, as a share of its span in a typical run.
 const RELATIVE_NOISE: f64 = 0.01;
 
-pub(crate) struct Observer<'a> {
-    setup: &'a Setup,
+/// How a universe is seen.
+#[derive(Clone, Copy)]
+pub struct Rig<'a> {
+    pub universe: &'a LoadedUniverse,
+    pub screening: Screening<'a>,
+    /// What the sensor's card asks for.
+    pub input: Input,
+    pub camera: Level,
+    pub photos: &'a Photos,
+    /// Without them a prompt is a tap.
+    pub gives_boxes: bool,
+    /// Gives the same experiments other noise.
+    pub repeat: u32,
+}
+
+/// Observes one world.
+pub struct Observer<'a> {
+    rig: Rig<'a>,
     /// How often each setting of the controls has been run.
     repeats: BTreeMap<Vec<u64>, usize>,
     camera: Option<Camera>,
     noise: Option<Values>,
+    /// The sensor's calls of SAM, since they were last taken.
+    pub bought: Vec<Segmentation>,
+}
+
+pub struct Observation {
+    pub truth: Series,
+    /// What a scientist is told.
+    pub readings: Readings,
+    /// All that a sensor of frames reported, even of bodies that were out of view.
+    pub tracks: BTreeMap<String, Track>,
 }
 
 impl<'a> Observer<'a> {
-    pub fn new(setup: &'a Setup) -> Self {
-        Self { setup, repeats: BTreeMap::new(), camera: None, noise: None }
+    pub fn new(rig: Rig<'a>) -> Self {
+        Self { rig, repeats: BTreeMap::new(), camera: None, noise: None, bought: Vec::new() }
     }
 
-    pub fn observe(&mut self, world: &World, trial: &Trial) -> Result<Readings> {
-        let Setup { universe, sensor, card, .. } = self.setup;
+    pub fn observe(&mut self, world: &World, trial: &Trial) -> Result<Observation> {
+        let Rig { universe, screening, input, repeat, .. } = self.rig;
         let repeats = self.repeats.entry(World::controls_of(trial)).or_default();
-        let seed = world.noise_seed(trial, *repeats, self.setup.repeat);
+        let seed = world.noise_seed(trial, *repeats, repeat);
         *repeats += 1;
 
         let truth = universe.run(&world.form, &world.constants, trial.clone())?;
         let hidden = hidden_rows(&universe.blueprint, &truth);
-        let sensed = match card.input {
-            Input::Truth | Input::TruthAndLevel => {
-                self.show_truth(world, trial, truth, &hidden, seed)?
-            }
-            Input::Frames => self.show_film(world, trial, seed)?,
-        };
-        let readings = match (card.input, sensed) {
-            (Input::Truth | Input::TruthAndLevel, Sensed::Readings(readings)) => Ok(readings),
-            (Input::Frames, Sensed::Tracks(tracks)) => {
+        let mut tracks = BTreeMap::new();
+        let readings = match input {
+            Input::Frames => {
+                tracks = self.show_film(world, trial, seed)?;
                 from_tracks(&universe.blueprint, &tracks, trial.rows())
             }
-            _ => {
-                Err(Error::failed("it must answer the truth with readings, and frames with tracks"))
-            }
+            _ => match self.show_truth(world, trial, truth.clone(), &hidden, seed)? {
+                Sensed::Readings(readings) => Ok(readings),
+                Sensed::Tracks(_) => Err(Error::failed("it must answer the truth with readings")),
+            },
         };
-        readings.and_then(|readings| censor(readings, &hidden)).map_err(|error| sensor.blame(error))
+        let readings = readings.and_then(|readings| censor(readings, &hidden));
+        Ok(Observation {
+            truth,
+            readings: readings.map_err(|error| screening.sensor.blame(error))?,
+            tracks,
+        })
     }
 
     fn show_truth(
@@ -70,9 +96,9 @@ impl<'a> Observer<'a> {
             Trial::Timed { times, .. } => times.clone(),
             Trial::Static { .. } => Vec::new(),
         };
-        let noise = self.noise.take().map_or_else(|| usual_noise(self.setup, world), Ok)?;
+        let noise = self.noise.take().map_or_else(|| usual_noise(self.rig.universe, world), Ok)?;
         let noise = self.noise.insert(noise).clone();
-        let Setup { universe, sensor, card, camera, .. } = self.setup;
+        let Rig { universe, screening, input, camera, .. } = self.rig;
         let bodies = universe
             .blueprint
             .bodies
@@ -80,23 +106,25 @@ impl<'a> Observer<'a> {
             .map(|(name, body)| (name.clone(), body.observables().map(Into::into).collect()))
             .filter(|(_, names): &(_, Vec<String>)| !names.is_empty())
             .collect();
-        let camera = (card.input == Input::TruthAndLevel).then(|| (*camera).into());
+        let camera = (input == Input::TruthAndLevel).then(|| camera.into());
         let truth = Truth { times, values, noise, bodies, camera, seed };
-        sensor.call(Call::Sense(View::Truth(truth)), &NoHost)
+        screening.sensor.call(Call::Sense(View::Truth(truth)), &NoHost)
     }
 
-    fn show_film(&mut self, world: &World, trial: &Trial, seed: Seed) -> Result<Sensed> {
-        let Setup { universe, sensor, camera: level, .. } = self.setup;
+    fn show_film(
+        &mut self,
+        world: &World,
+        trial: &Trial,
+        seed: Seed,
+    ) -> Result<BTreeMap<String, Track>> {
+        let Rig { universe, screening, camera: level, photos, gives_boxes, .. } = self.rig;
         let camera = self.camera.get_or_insert_with(|| {
-            Camera::new(&universe.blueprint.scene(), *level, world.stream("scenery"))
+            Camera::with_photos(&universe.blueprint.scene(), level, world.stream("scenery"), photos)
         });
-        let film = universe.film(&world.form, &world.constants, trial, camera, seed)?;
-        let (clip, film) = (film.clip(), RefCell::new(film));
-        let projector = |call| match call {
-            Call::Frames(range) => film.borrow_mut().frames(range).map(Into::into),
-            call => Err(call.refusal()),
-        };
-        sensor.call(Call::Sense(View::Frames(clip)), &projector)
+        let mut film = universe.film(&world.form, &world.constants, trial, camera, seed)?;
+        let mut clip = film.clip();
+        clip.prompts.iter_mut().filter(|_| !gives_boxes).for_each(|prompt| prompt.bounds = None);
+        screening.show(&clip, &mut film, &mut self.bought)
     }
 }
 
@@ -130,9 +158,9 @@ fn censor(mut readings: Readings, hidden: &Hidden) -> Result<Readings> {
         .iter()
         .chain(&readings.confidence)
         .map(|(name, column)| (name, column.len()));
-    for (name, found) in
-        columns.chain(readings.border.iter().map(|(name, flags)| (name, flags.len())))
-    {
+    for (name, found) in columns.chain(
+        readings.border.iter().chain(&readings.swap).map(|(name, flags)| (name, flags.len())),
+    ) {
         match hidden.get(name).map(Vec::len) {
             None => {
                 return Err(Error::failed(format!("it reported `{name}`, which is not observed")));
@@ -148,7 +176,7 @@ fn censor(mut readings: Readings, hidden: &Hidden) -> Result<Readings> {
     for (name, column) in readings.values.iter_mut().chain(&mut readings.confidence) {
         blank(column, &hidden[name]);
     }
-    for (name, flags) in &mut readings.border {
+    for (name, flags) in readings.border.iter_mut().chain(&mut readings.swap) {
         flags.iter_mut().zip(&hidden[name]).for_each(|(flag, hidden)| *flag &= !hidden);
     }
     Ok(readings)
@@ -175,11 +203,6 @@ fn from_tracks(
             .bodies
             .get(name)
             .ok_or_else(|| Error::failed(format!("it tracked `{name}`, which is no body")))?;
-        if track.x.len() != rows || track.y.len() != rows {
-            return Err(Error::failed(format!(
-                "its track of `{name}` does not have {rows} frames"
-            )));
-        }
         for (axis, coordinate) in [&body.x, &body.y].into_iter().enumerate() {
             let Some(name) = coordinate.observable() else { continue };
             let column: Column =
@@ -191,6 +214,7 @@ fn from_tracks(
                     .confidence
                     .extend(track.confidence.clone().map(|confidence| (name.into(), confidence)));
                 readings.border.extend(track.border.clone().map(|border| (name.into(), border)));
+                readings.swap.extend(track.swap.clone().map(|swap| (name.into(), swap)));
             }
         }
     }
@@ -198,8 +222,8 @@ fn from_tracks(
 }
 
 /// The noise of each observable in this world. No choice of experiment can lower it.
-fn usual_noise(setup: &Setup, world: &World) -> Result<Values> {
-    let (universe, blueprint) = (&setup.universe, &setup.universe.blueprint);
+fn usual_noise(universe: &LoadedUniverse, world: &World) -> Result<Values> {
+    let blueprint = &universe.blueprint;
     let positions = blueprint.bodies.values().flat_map(|body| body.observables());
     let mut noise: Values = positions
         .map(|name| (name.to_owned(), POSITION_NOISE))

@@ -51,7 +51,7 @@ impl<'a> Session<'a> {
             .map(|services| Tab::open(services, &opening, world.stream("services")));
         let mut desk = Desk::new(setup.scientist.rights(), opening.brief.clone(), exam, watcher);
         desk.tab = tab.unwrap_or_default();
-        desk.hidden = Some(Hidden::new(setup, world, salt));
+        desk.hidden = Some(Hidden::new(setup, world, salt, watcher));
         desk.ledger = Ok(Some(Writer::create(setup.out.join(name))?));
         desk.record(Entry::Open(Box::new(opening)));
         if let Some(reason) = fault {

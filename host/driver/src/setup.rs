@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use sealab_camera::Level;
+use sealab_camera::{Level, Photos};
 use sealab_episode::{Identity, Opening};
 use sealab_registry::{Plugin, Transport};
 use sealab_sdk::protocol::{Call, NoHost};
 use sealab_sdk::{Brief, Input, Limits, Result, SensorCard, Tool, Value};
 
 use crate::tools::{show_brief, tools};
-use crate::{LoadedUniverse, Player, Services};
+use crate::{LoadedUniverse, Player, Rig, Screening, Services, Watcher};
 
 pub struct Setup {
     pub universe: LoadedUniverse,
@@ -76,6 +76,20 @@ impl Setup {
             matches!(plugin.package.transport(), Transport::Builtin | Transport::File)
         };
         self.card.input != Input::Frames && is_own(&self.universe.plugin) && is_own(&self.sensor)
+    }
+
+    pub(crate) fn rig<'a>(&'a self, watcher: &'a dyn Watcher) -> Rig<'a> {
+        let Self { universe, sensor, camera, repeat, .. } = self;
+        let gate = self.services.as_ref().and_then(|services| services.gate.as_ref());
+        Rig {
+            universe,
+            screening: Screening { sensor, gate, take: *repeat, watcher, is_timed: true },
+            input: self.card.input,
+            camera: *camera,
+            photos: Photos::NONE,
+            gives_boxes: true,
+            repeat: *repeat,
+        }
     }
 
     fn brief(&self) -> Brief {

@@ -83,7 +83,7 @@ impl LoadedUniverse {
         Ok(camera.film(self.run(form, constants, exposures)?, times.len(), noise))
     }
 
-    pub(crate) fn not_filmed(&self) -> Error {
+    pub fn not_filmed(&self) -> Error {
         Error::invalid(format!(
             "universe `{}` has no bodies, so it cannot be filmed",
             self.blueprint.name

@@ -218,7 +218,9 @@ fn cause_of(entry: &Entry) -> Option<Input> {
             Trial::Static { settings } => Experiment::at_settings(settings),
         }),
         Entry::TrueForm {} => Input::ToldForm,
-        Entry::Chat(_) | Entry::Python(_) | Entry::Note(_) => Input::Aside(entry.clone()),
+        Entry::Chat(_) | Entry::Segment(_) | Entry::Python(_) | Entry::Note(_) => {
+            Input::Aside(entry.clone())
+        }
         Entry::Refusal { attempt, reason } => Input::Malformed(*attempt, Error::invalid(reason)),
         Entry::Questions(_) => Input::Questions,
         Entry::Seal(seal) => Input::Seal(seal.clone()),

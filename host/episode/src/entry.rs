@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use sealab_sdk::{Brief, Measurement, Note, Question, Seal, Seed};
 use serde::{Deserialize, Serialize};
 
-use crate::{Exchange, Grade, Script, TestTruth, World};
+use crate::{Exchange, Grade, Script, Segmentation, TestTruth, World};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "payload", rename_all = "snake_case")]
@@ -19,6 +19,7 @@ pub enum Entry {
         reason: String,
     },
     Chat(Box<Exchange>),
+    Segment(Box<Segmentation>),
     Python(Script),
     Note(Note),
     Questions(Vec<Question>),
@@ -83,6 +84,14 @@ pub struct Reveal {
     pub universe_file: Option<String>,
 }
 
+impl Identity {
+    /// As a user would name it, with its options.
+    pub fn label(&self) -> String {
+        let options = self.options.iter().map(|(name, value)| format!("{name}={value}"));
+        format!("{}:{}", self.name, Vec::from_iter(options).join(",")).trim_end_matches(':').into()
+    }
+}
+
 impl Entry {
     pub fn kind(&self) -> &'static str {
         match self {
@@ -91,6 +100,7 @@ impl Entry {
             Self::Experiment(_) => "experiment",
             Self::Refusal { .. } => "refusal",
             Self::Chat(_) => "chat",
+            Self::Segment(_) => "segment",
             Self::Python(_) => "python",
             Self::Note(_) => "note",
             Self::Questions(_) => "questions",

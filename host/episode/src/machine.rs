@@ -40,7 +40,7 @@ pub enum Input {
     /// An attempt that was refused before it could be read.
     Malformed(Attempt, Error),
     ToldForm,
-    /// A `chat`, `python` or `note` entry, which changes nothing but the ledger.
+    /// A `chat`, `segment`, `python` or `note` entry, which changes nothing but the ledger.
     Aside(Entry),
     /// The answer to [`Effect::Observe`].
     Observed(Readings),

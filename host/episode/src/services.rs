@@ -1,4 +1,4 @@
-//! What the ledger keeps of the services that a scientist used.
+//! What the ledger keeps of the services that a scientist or a sensor used.
 
 use sealab_sdk::Value;
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,24 @@ pub struct Exchange {
     pub replayed: bool,
 }
 
+/// One call of SAM, made for the experiment that follows it. Its last five fields are as above.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Segmentation {
+    pub provider: String,
+    pub endpoint: String,
+    pub served_model: Option<String>,
+    pub prompt: String,
+    pub reply_sha256: String,
+    /// As billed.
+    pub frames: u64,
+    pub usd: f64,
+    pub unconfirmed_usd: f64,
+    pub seconds: f64,
+    pub tries: u32,
+    pub replayed: bool,
+}
+
+/// What a call is billed by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
     pub input: u64,
@@ -41,6 +59,9 @@ pub struct Tokens {
     pub written_for_an_hour: u64,
     /// With any reasoning.
     pub output: u64,
+    /// Of video, for a model that segments.
+    #[serde(default)]
+    pub frames: u64,
 }
 
 /// An agent's code, and what it printed.
@@ -50,13 +71,14 @@ pub struct Script {
     pub output: String,
 }
 
-/// The sum of an episode's exchanges, replayed ones included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+/// The sum of some calls of models, replayed ones included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     pub calls: usize,
     pub replayed: usize,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    pub frames: u64,
     pub usd: f64,
     pub unconfirmed_usd: f64,
     pub seconds: f64,
@@ -65,21 +87,53 @@ pub struct Usage {
 impl Usage {
     /// `None` if no model was called.
     pub fn of(entries: &[Entry]) -> Option<Self> {
-        let mut usage = Self::default();
-        for entry in entries {
-            if let Entry::Chat(exchange) = entry {
-                usage += Self {
-                    calls: 1,
-                    replayed: exchange.replayed.into(),
-                    input_tokens: exchange.tokens.input,
-                    output_tokens: exchange.tokens.output,
-                    usd: exchange.usd,
-                    unconfirmed_usd: exchange.unconfirmed_usd,
-                    seconds: exchange.seconds,
-                };
-            }
+        let of_entry = |entry: &Entry| match entry {
+            Entry::Chat(exchange) => Self::from(&**exchange),
+            Entry::Segment(segmentation) => Self::from(&**segmentation),
+            _ => Self::default(),
+        };
+        Some(entries.iter().map(of_entry).sum()).filter(|usage: &Self| usage.calls > 0)
+    }
+}
+
+impl From<&Exchange> for Usage {
+    fn from(&Exchange { tokens, usd, unconfirmed_usd, seconds, replayed, .. }: &Exchange) -> Self {
+        let (input_tokens, output_tokens, replayed) =
+            (tokens.input, tokens.output, replayed.into());
+        Self {
+            calls: 1,
+            replayed,
+            input_tokens,
+            output_tokens,
+            frames: 0,
+            usd,
+            unconfirmed_usd,
+            seconds,
         }
-        (usage.calls > 0).then_some(usage)
+    }
+}
+
+impl From<&Segmentation> for Usage {
+    fn from(
+        &Segmentation { frames, usd, unconfirmed_usd, seconds, replayed, .. }: &Segmentation,
+    ) -> Self {
+        Self {
+            calls: 1,
+            replayed: replayed.into(),
+            frames,
+            usd,
+            unconfirmed_usd,
+            seconds,
+            ..Self::default()
+        }
+    }
+}
+
+impl std::iter::Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut sum = Self::default();
+        parts.for_each(|part| sum += part);
+        sum
     }
 }
 
@@ -89,6 +143,7 @@ impl std::ops::AddAssign for Usage {
         self.replayed += more.replayed;
         self.input_tokens += more.input_tokens;
         self.output_tokens += more.output_tokens;
+        self.frames += more.frames;
         self.usd += more.usd;
         self.unconfirmed_usd += more.unconfirmed_usd;
         self.seconds += more.seconds;

@@ -8,7 +8,8 @@ use sealab_sdk::{Api, Chat, Completion, Error, Result, Value, json};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::chat::{Outcome, Receipt, Request, buy, key_for, served_model};
+use crate::chat::{Request, served_model};
+use crate::purchase::{Order, Outcome, Receipt, buy, key_for};
 use crate::{Gate, Model};
 
 /// What providers say when a conversation has grown too long, or its words are not allowed.
@@ -67,9 +68,10 @@ impl Account<'_> {
             self.remembered(&format!("{endpoint} {}", request.text), || {
                 // A reviewer that has no key should not be found out after the work is bought.
                 granted.iter().try_for_each(|model| key_for(gate, model).map(drop))?;
-                let receipt = gate
-                    .courier
-                    .wait_for(buy(gate, &request, worst, has_answered), cancelled)??;
+                let key = key_for(gate, &request.model)?;
+                let attempt = async || request.send(&gate.courier, &endpoint, key.as_deref()).await;
+                let order = Order { model: &request.model, worst, has_answered };
+                let receipt = gate.courier.wait_for(buy(gate, order, attempt), cancelled)??;
                 match &receipt.outcome {
                     Outcome::Refused(complaint)
                         if is_trusted && !(has_answered && is_about_content(complaint)) =>
@@ -98,13 +100,7 @@ impl Account<'_> {
         let request = digest_of_text(request);
         let count =
             self.requests.entry(request.clone()).and_modify(|count| *count += 1).or_default();
-        let hash = digest_of_text(&format!("{} {request} {count}", self.scope));
-        if let Some(reply) = self.gate.cache.get(&hash).map_err(|error| self.gate.halt(error))? {
-            return Ok((reply, true));
-        }
-        let reply = work()?;
-        self.gate.cache.put(&hash, &reply).map_err(|error| self.gate.halt(error))?;
-        Ok((reply, false))
+        self.gate.remembered(&digest_of_text(&format!("{} {request} {count}", self.scope)), work)
     }
 
     fn admit(&self, Chat { api, request }: Chat) -> Result<Request> {
@@ -139,7 +135,7 @@ impl Account<'_> {
         &mut self,
         request: Request,
         endpoint: String,
-        receipt: Receipt,
+        receipt: Receipt<Completion>,
         replayed: bool,
     ) -> Answer {
         let Request { api, model, fields: mut settings, wants_usage, .. } = request;

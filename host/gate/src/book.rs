@@ -32,6 +32,7 @@ pub struct Total {
     pub calls: u64,
     pub input_tokens: u64,
     pub output_tokens: u64,
+    pub frames: u64,
     pub usd: f64,
     /// The part of `usd` that is only the worst case of calls that never reported their cost.
     pub unconfirmed_usd: f64,
@@ -207,6 +208,7 @@ impl State {
         total.calls += u64::from(tokens.is_none());
         total.input_tokens = total.input_tokens.saturating_add(known.input);
         total.output_tokens = total.output_tokens.saturating_add(known.output);
+        total.frames = total.frames.saturating_add(known.frames);
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Replies that were paid for, each in a file named by the hash of all that led to it.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
@@ -49,6 +49,14 @@ impl Cache {
         create_private(&path, &text.expect("a reply is JSON")).map_err(|cause| {
             Error::failed(format!("cannot store a reply in {}: {cause}", path.display()))
         })
+    }
+
+    /// Keeps other threads and processes from buying the same reply, until the file is dropped.
+    pub fn wait_for_turn(&self, hash: &str) -> Result<File> {
+        let folder = self.folder.join(&hash[..2]);
+        let file = fs::create_dir_all(&folder).and_then(|()| File::open(&folder));
+        file.and_then(|file| file.lock().map(|()| file))
+            .map_err(|cause| Error::failed(format!("cannot lock {}: {cause}", folder.display())))
     }
 
     fn path(&self, hash: &str) -> PathBuf {

@@ -1,10 +1,12 @@
 //! Makes one attempt at a call over HTTP, and says what kind of failure it met.
 
+use std::path::Path;
 use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use jiff::Timestamp;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use reqwest::multipart::Form;
 use reqwest::{Client, ClientBuilder, Url, redirect};
 use sealab_sdk::{Error, Event, Result, Value};
 use tokio::runtime::Runtime;
@@ -31,9 +33,17 @@ pub(crate) struct Courier {
 pub(crate) struct Parcel<'a> {
     pub url: &'a str,
     pub headers: &'a [(&'static str, String)],
-    pub body: &'a str,
+    pub body: Body<'a>,
     /// Is struck from whatever comes back.
     pub key: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Body<'a> {
+    Json(&'a str),
+    /// An upload of this MP4 file.
+    Video(&'a Path),
+    Delete,
 }
 
 pub(crate) enum Delivery {
@@ -106,12 +116,24 @@ impl Courier {
         let is_here =
             |url: Url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
         let client = &self.clients[usize::from(!Url::parse(parcel.url).is_ok_and(is_here))];
-        let request = client.post(parcel.url).header(CONTENT_TYPE, "application/json");
+        let (request, sent) = match parcel.body {
+            Body::Json(text) => {
+                let request = client.post(parcel.url).header(CONTENT_TYPE, "application/json");
+                (request.body(text.to_owned()), text)
+            }
+            Body::Video(path) => {
+                let form = Form::new().text("purpose", "user_data").file("file", path).await;
+                let form =
+                    form.map_err(|cause| Mishap::cut(format!("the video is lost: {cause}")))?;
+                (client.post(parcel.url).multipart(form), "")
+            }
+            Body::Delete => (client.delete(parcel.url).timeout(CONNECTING), ""),
+        };
         let request = parcel
             .headers
             .iter()
             .fold(request, |request, (name, value)| request.header(*name, value));
-        let mut response = request.body(parcel.body.to_owned()).send().await.map_err(lost)?;
+        let mut response = request.send().await.map_err(lost)?;
 
         let mut bytes = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(lost)? {
@@ -124,20 +146,26 @@ impl Courier {
         let secret = if response.status().is_success() { parcel.secret() } else { parcel.key };
         let text = secret.map_or_else(|| text.to_string(), |key| text.replace(key, "[key]"));
         if !response.status().is_success() {
-            let mishap = Mishap::of_status(response.status().as_u16(), &text, parcel.body);
+            let mishap = Mishap::of_status(response.status().as_u16(), &text, sent);
             return Err(Mishap { retry_after: retry_after(response.headers()), ..mishap });
+        }
+        if let Body::Delete = parcel.body {
+            return Ok(Delivery::Whole(Value::Null));
         }
         let kind = response.headers().get(CONTENT_TYPE);
         if !kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
             let whole = serde_json::from_str(&text).map(Delivery::Whole);
             return whole.map_err(|cause| Mishap::cut(format!("its reply is not JSON: {cause}")));
         }
-        let events = sse_stream::SseStream::new(reqwest::Body::from(text + "\n\n")).try_filter_map(
-            async |event| Ok(event.data.map(|data| Event { name: event.event, data })),
-        );
-        let events = events.try_collect().await.map(Delivery::Stream);
-        events.map_err(|cause| Mishap::cut(format!("its stream cannot be read: {cause}")))
+        events_in(text).await
     }
+}
+
+pub(crate) async fn events_in(text: String) -> Result<Delivery, Mishap> {
+    let events = sse_stream::SseStream::new(reqwest::Body::from(text + "\n\n"))
+        .try_filter_map(async |event| Ok(event.data.map(|data| Event { name: event.event, data })));
+    let events = events.try_collect().await.map(Delivery::Stream);
+    events.map_err(|cause| Mishap::cut(format!("its stream cannot be read: {cause}")))
 }
 
 impl Parcel<'_> {

@@ -96,7 +96,8 @@ impl Ffmpeg {
     /// `filter` lets the `coming` frames of the span through, and no others.
     fn start(video: &Video, filter: &str, coming: VecDeque<usize>) -> Result<Self> {
         let (first, [width, height]) = (video.span.start, video.shown_size());
-        let filters = format!("trim=start_frame={first},{filter},scale={width}:{height}:flags=area");
+        let filters =
+            format!("trim=start_frame={first},{filter},scale={width}:{height}:flags=area");
         // Frames cost half as much to read from a socket as from a pipe.
         let (output, input) = UnixStream::pair()
             .map_err(|cause| Error::failed(format!("cannot connect to ffmpeg: {cause}")))?;

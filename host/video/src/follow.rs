@@ -1,11 +1,9 @@
 //! Shows a video to a sensor, and gives its track in the video's own pixels and times.
 
-use std::cell::RefCell;
-
-use sealab_episode::Identity;
-use sealab_registry::Plugin;
+use sealab_driver::Screening;
+use sealab_episode::{Identity, Segmentation};
 use sealab_sdk::protocol::{Call, NoHost};
-use sealab_sdk::{Column, Error, Footage, Input, Prompt, Result, Sensed, SensorCard, Track, View};
+use sealab_sdk::{Error, Input, Prompt, Result, SensorCard, Track};
 
 use crate::Video;
 use crate::decode::Decoder;
@@ -31,16 +29,18 @@ pub struct Followed {
     /// The width of a pixel over its height.
     pub pixel_aspect: f64,
     pub sensor: Identity,
+    pub bought: Vec<Segmentation>,
 }
 
 /// `capture_rate` is the frames in a second of real time, where the video plays at another rate.
 pub fn follow(
     video: &Video,
     pointer: Pointer,
-    sensor: &Plugin,
+    screening: Screening<'_>,
     capture_rate: Option<f64>,
 ) -> Result<Followed> {
     pointer.check(video)?;
+    let sensor = screening.sensor;
     if sensor.call::<SensorCard>(Call::Describe, &NoHost)?.input != Input::Frames {
         return Err(
             sensor.blame(Error::invalid("it does not read frames").hint("use `--sensor tracker`"))
@@ -48,29 +48,20 @@ pub fn follow(
     }
     // What comes before the pointer may be another scene, such as a title.
     let video = &Video { span: pointer.frame..video.span.end, ..video.clone() };
-    let decoder = RefCell::new(Decoder::new(video));
-    let mut clip = decoder.borrow().clip();
+    let mut decoder = Decoder::new(video);
+    let mut clip = decoder.clip();
     clip.prompts.push(Prompt {
         body: NAME.into(),
         moves: true,
-        frame: 0,
         point: [0, 1].map(|axis| video.to_sensor(axis, pointer.point[axis])),
         bounds: pointer
             .bounds
             .map(|sides| [0, 1, 2, 3].map(|side| video.to_sensor(side % 2, sides[side]))),
+        ..Prompt::default()
     });
-    let projector = |call| match call {
-        Call::Frames(range) => decoder.borrow_mut().frames(range).map(Into::into),
-        call => Err(call.refusal()),
-    };
-    let track = match sensor.call_without_hurry(Call::Sense(View::Frames(clip)), &projector)? {
-        Sensed::Tracks(mut tracks) => {
-            tracks.remove(NAME).filter(|track| has_rows(track, video.span.len()))
-        }
-        Sensed::Readings(_) => None,
-    };
-    let mut track = track
-        .ok_or_else(|| sensor.blame(Error::failed("it gave no track with a row for each frame")))?;
+    let mut bought = Vec::new();
+    let mut track =
+        screening.show(&clip, &mut decoder, &mut bought)?.remove(NAME).unwrap_or_default();
     if track.x.present().count() < MIN_SIGHTINGS {
         let Pointer { point: [x, y], frame, .. } = pointer;
         return Err(Error::invalid(format!("nothing that moves was found at {x},{y} in frame {frame} of {}", video.label))
@@ -89,6 +80,7 @@ pub fn follow(
         track,
         pixel_aspect: video.pixel_aspect,
         sensor: sealab_driver::identity(sensor),
+        bought,
     })
 }
 
@@ -125,12 +117,4 @@ impl Pointer {
             .hint("x counts from the left, and y down from the top")),
         }
     }
-}
-
-fn has_rows(Track { x, y, confidence, border, shake, .. }: &Track, rows: usize) -> bool {
-    let columns = [x, y].into_iter().chain(confidence).chain(shake.iter().flatten());
-    columns
-        .map(|column: &Column| column.len())
-        .chain(border.iter().map(Vec::len))
-        .all(|length| length == rows)
 }

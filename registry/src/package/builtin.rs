@@ -11,20 +11,32 @@ pub(crate) fn builtin() -> Result<Vec<Package>> {
     let package = |builtin: &Builtin| match *builtin {
         Builtin::UniverseFile { name, text } => Package::universe_file(name, text.into()),
         Builtin::Crate { manifest, source, open } => {
-            let mut files = embedded_files(source, "src");
-            files.insert(manifest::FILE_NAME.into(), manifest.as_bytes().to_vec().into());
-            let (manifest, digest) =
-                (Manifest::parse(manifest::FILE_NAME, manifest)?, digest_of_files(&files));
+            let package = with_manifest(manifest, embedded_files(source, "src"))?;
             Ok(Package {
-                manifest,
-                digest,
                 trusted: true,
                 code: Code::Builtin(open),
                 files: Default::default(),
+                ..package
             })
+        }
+        Builtin::Python { manifest, files } => {
+            let mut files = embedded_files(files, "python");
+            files.retain(|name, _| name.ends_with(".py"));
+            with_manifest(manifest, files)
         }
     };
     inventory::iter::<Builtin>.into_iter().map(package).collect()
+}
+
+fn with_manifest(text: &str, mut files: FileSet) -> Result<Package> {
+    files.insert(manifest::FILE_NAME.into(), text.as_bytes().to_vec().into());
+    Ok(Package {
+        manifest: Manifest::parse(manifest::FILE_NAME, text)?,
+        digest: digest_of_files(&files),
+        trusted: false,
+        code: Code::Unprepared,
+        files: files.into(),
+    })
 }
 
 /// The files of a folder that is built into this program, named as if it were `prefix`.

@@ -4,8 +4,9 @@ mod artefact;
 mod builtin;
 mod snapshot;
 
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::transport::Program;
-use crate::{Listing, Manifest, Registry, manifest};
+use crate::{Home, Listing, Manifest, Registry, manifest};
 pub(crate) use artefact::{ARTEFACT_STEM, find_artefact};
 pub(crate) use builtin::{builtin, embedded_files};
 pub(crate) use snapshot::{FileSet, write_files};
@@ -46,6 +47,8 @@ pub(crate) enum Code {
     /// The module is the package's file of this name.
     Wasm(String),
     Process(Arc<Program>),
+    /// A built-in Python plugin, whose packages and models are fetched only when it is used.
+    Unprepared,
 }
 
 /// How the host reaches a plugin.
@@ -104,8 +107,24 @@ impl Package {
             Code::UniverseFile { .. } => Transport::File,
             Code::Native(_) => Transport::Native,
             Code::Wasm(_) => Transport::Wasm,
-            Code::Process(_) => Transport::Process,
+            Code::Process(_) | Code::Unprepared => Transport::Process,
         }
+    }
+
+    /// With all that it needs to run under these options, which counts in its digest.
+    pub(crate) fn prepared(
+        mut self,
+        options: &BTreeMap<String, String>,
+        home: &Home,
+    ) -> Result<Self> {
+        let chosen = self.manifest.choose_models(options);
+        if matches!(self.code, Code::Unprepared) || !chosen.is_empty() {
+            let files = Arc::make_mut(&mut self.files);
+            self.code =
+                Code::Process(Arc::new(Program::prepare(&self.manifest, &chosen, files, home)?));
+            self.digest = digest_of_files(files);
+        }
+        Ok(self)
     }
 
     pub(crate) fn listing(&self, source: Option<String>) -> Listing {
@@ -126,7 +145,12 @@ impl Package {
         let (code, files) = if manifest.is_process() {
             let mut files = snapshot::read_files(folder, &registry.home)?;
             (
-                Code::Process(Arc::new(Program::prepare(&manifest, &mut files, &registry.home)?)),
+                Code::Process(Arc::new(Program::prepare(
+                    &manifest,
+                    &[],
+                    &mut files,
+                    &registry.home,
+                )?)),
                 files,
             )
         } else {
@@ -164,6 +188,19 @@ impl Transport {
 /// The digest of a universe file, as `sha256sum` gives it.
 pub fn digest_of_text(text: &str) -> String {
     hex::encode(Sha256::digest(text))
+}
+
+pub fn digest_of_file(path: &Path) -> Result<String> {
+    let hash = || -> io::Result<String> {
+        let (mut file, mut hasher) = (BufReader::new(File::open(path)?), Sha256::new());
+        while let chunk @ [_, ..] = file.fill_buf()? {
+            hasher.update(chunk);
+            let length = chunk.len();
+            file.consume(length);
+        }
+        Ok(hex::encode(hasher.finalize()))
+    };
+    hash().map_err(|cause| Error::invalid(format!("cannot read {}: {cause}", path.display())))
 }
 
 pub(crate) fn digest_of_files(files: &FileSet) -> String {

@@ -36,6 +36,7 @@ pub(crate) fn load(package: &Package, registry: &Registry) -> Result<Box<dyn Lau
         Code::Wasm(file) => {
             Box::new(wasm::Module::load(&package.files[file].bytes, package, &registry.home)?)
         }
+        Code::Unprepared => unreachable!("a package is prepared as it is opened"),
         Code::Process(program) => {
             Box::new(process::Recipe::new(program, package, registry.verbose)?)
         }

@@ -39,6 +39,25 @@ macro_rules! export_universe_files {
     )*};
 }
 
+/// Builds Python plugins into the host. They share the files in the crate's `python` folder, and
+/// each has its manifest in `NAME.toml`.
+#[macro_export]
+macro_rules! export_python {
+    ($($name:literal),* $(,)?) => {
+        const _: () = {
+            use $crate::internal::include_dir;
+
+            static FILES: include_dir::Dir = include_dir::include_dir!("$CARGO_MANIFEST_DIR/python");
+            $($crate::internal::inventory::submit! {
+                $crate::internal::Builtin::Python {
+                    manifest: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", $name, ".toml")),
+                    files: &FILES,
+                }
+            })*
+        };
+    };
+}
+
 /// What the macros expand to, and what the registry collects. Not for plugin authors.
 pub mod internal {
     pub use {include_dir, inventory};
@@ -50,6 +69,10 @@ pub mod internal {
             manifest: &'static str,
             source: &'static include_dir::Dir<'static>,
             open: Constructor,
+        },
+        Python {
+            manifest: &'static str,
+            files: &'static include_dir::Dir<'static>,
         },
         UniverseFile {
             name: &'static str,

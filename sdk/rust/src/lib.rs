@@ -42,8 +42,8 @@ pub use scientist::{
 pub use sealab_law as law;
 pub use sealab_law::{Batch, Column, Error, ErrorKind, Model, Result, Runs, Series, Trial, Values};
 pub use sensor::{
-    Clip, Footage, Frame, Input, Plane, Prompt, Readings, Sensed, Sensor, SensorCard, Track, Truth,
-    View,
+    Clip, Footage, Frame, Input, Plane, Prompt, Readings, Segment, Sensed, Sensor, SensorCard,
+    Track, Truth, View,
 };
 pub use services::{Api, Chat, Completion, Event, Tool};
 pub use toml_text::{MAX_FILE_BYTES, read_toml};

@@ -150,6 +150,24 @@ impl Body {
     }
 }
 
+impl Shape {
+    /// Half its width and its height.
+    pub fn half_size(self) -> [f64; 2] {
+        match self {
+            Self::Ball { radius } => [radius; 2],
+            Self::Block { width, height } => [width / 2.0, height / 2.0],
+        }
+    }
+
+    /// What it looks like from above.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Ball { .. } => "circle",
+            Self::Block { .. } => "rectangle",
+        }
+    }
+}
+
 impl Coordinate {
     pub fn observable(&self) -> Option<&str> {
         match self {

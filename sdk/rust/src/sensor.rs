@@ -71,10 +71,15 @@ pub struct Clip {
 }
 
 /// Points a body out, as a person would with a tap or a box.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prompt {
-    /// The body's name, which is also the noun for it.
     pub body: String,
+    /// What a person would call it, such as `marble`. A user's video has no words.
+    #[serde(default)]
+    pub noun: Option<String>,
+    /// `circle` or `rectangle`.
+    #[serde(default)]
+    pub shape: Option<String>,
     /// False for a body that is fixed in place.
     pub moves: bool,
     /// The first frame in which the body is in view.
@@ -88,6 +93,21 @@ pub struct Prompt {
 /// The frames of a clip, fetched as needed so that memory need not grow with its length.
 pub trait Footage {
     fn frames(&mut self, range: Range<usize>) -> Result<Vec<Frame>>;
+
+    /// SAM's text for the whole clip, which is empty if nothing matched. It needs the `segment`
+    /// capability.
+    fn segment(&mut self, _request: Segment) -> Result<String> {
+        Err(Error::invalid("only the host's footage can be segmented"))
+    }
+}
+
+/// A call of SAM. It sees the clip padded at the right and the bottom to even sides.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Segment {
+    pub model: String,
+    /// One noun phrase, or boxes and points in SAM's own notation.
+    pub prompt: String,
 }
 
 /// One picture, as named planes with `colour` first.
@@ -126,6 +146,9 @@ pub struct Readings {
     /// True where the edge of the frame cuts the body, which biases the reading.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub border: BTreeMap<String, Vec<bool>>,
+    /// True where the sensor took the body for another, or another for it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub swap: BTreeMap<String, Vec<bool>>,
 }
 
 /// One body's centre in each frame, in image pixels, with gaps where it was not seen.
@@ -137,6 +160,9 @@ pub struct Track {
     pub confidence: Option<Column>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub border: Option<Vec<bool>>,
+    /// True where the sensor took the body for another, or another for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub swap: Option<Vec<bool>>,
     /// The body's width across its motion, in pixels.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub width: Option<f64>,

@@ -139,3 +139,27 @@ fn models_are_fetched_at_install_and_shown_to_the_plugin() {
     });
     assert_eq!(reached["models"], json!({"tiny": ["config.json"]}));
 }
+
+#[test]
+fn an_option_puts_the_wanted_files_of_a_users_folder_in_place_of_a_model() {
+    let listing = json!({"sha": "abc123", "siblings": [{"rfilename": "config.json"}]});
+    let hub = serve(vec![
+        ("/api/models/lab/usual/revision/main", listing.to_string().into()),
+        ("/lab/usual/resolve/abc123/config.json", b"{}".into()),
+    ]);
+    let shell = Shell::new();
+    shell.write(
+        "teller/plugin.toml",
+        "name = 'teller'\nkind = 'problem'\nversion = '1'\npython = 'teller.py'\n\
+        models.net = { hub = 'lab/usual', files = ['.json'], option = 'model' }",
+    );
+    shell.write("teller/teller.py", "import os, sealab\nclass Teller(sealab.Problem):\n  \
+        def __init__(self, model=''): pass\n  \
+        def solve(self, *_): return sealab.Findings(' '.join(os.listdir(os.environ['SEALAB_MODELS'] + '/net')), {}, [])");
+    ["mine/own.json", "mine/notes.txt"].into_iter().for_each(|name| shell.write(name, "{}"));
+    for (options, files) in [("", "config.json"), (":model=./mine", "own.json")] {
+        let line = format!("problem ./teller{options} --json");
+        let finished = Shell::finish(shell.command(&line).env("HF_ENDPOINT", &hub));
+        assert_eq!(finished.results()[0]["summary"], files, "{}", finished.stderr);
+    }
+}

@@ -91,7 +91,8 @@ impl Kit<'_> {
             self.scratch.path().into(),
         )?;
         // A check spends no money, so only a free model can take part.
-        setup.services = Some(Services::open(&setup.scientist, &self.registry.home, 0.0)?);
+        setup.services =
+            Some(Services::open(&setup.scientist, &setup.sensor, &self.registry.home, 0.0)?);
         Ok(setup)
     }
 

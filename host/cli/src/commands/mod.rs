@@ -1,8 +1,11 @@
 //! One module for each command.
 
+mod budget;
 pub mod doctor;
+pub mod instrument;
 pub mod measure;
 pub mod models;
+mod photos;
 pub mod plugin;
 pub mod problem;
 pub mod run;

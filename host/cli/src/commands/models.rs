@@ -8,7 +8,7 @@ use sealab_sdk::{Result, json};
 
 use crate::output::{BOLD, DIM, Output, inert};
 
-/// List the language models that have a name, with their prices.
+/// List the models that have a name, with their prices.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sealab models --json")]
 pub struct Arguments {}
@@ -42,7 +42,10 @@ impl Arguments {
                 output.result(&listing, || {
                     let price = model
                         .price
-                        .map(|price| format!("{:7.2} {:7.2}", price.input, price.output));
+                        .map(|price| format!("{:7.2} {:7.2}", price.input, price.output))
+                        .or(model
+                            .frame_price
+                            .map(|price| format!("{:7.2} for a thousand frames", price.thousand)));
                     let warning = if model.trains { "  may train on your traffic" } else { "" };
                     format!(
                         "  {:24} {}{warning}",

@@ -9,6 +9,7 @@ use sealab_driver::LoadedUniverse;
 use sealab_registry::{Kind, Registry};
 use sealab_sdk::{Column, Error, Result, Seed, Series, Trial, Values, frame_times};
 
+use super::photos::OwnPhotos;
 use crate::output::{Output, inert, write_failure};
 
 const MAX_SECONDS: f64 = 3600.0;
@@ -40,6 +41,8 @@ pub struct Arguments {
     /// Varies the film's scenery and noise, and the law of a universe that composes its own.
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    photos: OwnPhotos,
 }
 
 impl Arguments {
@@ -99,7 +102,12 @@ impl Arguments {
         let run = universe.run(form, &constants, trial.clone())?;
         if let Some(path) = &self.video {
             let seed = Seed::from(self.seed);
-            let camera = Camera::new(&blueprint.scene(), self.camera, seed.derive("scenery"));
+            let camera = Camera::with_photos(
+                &blueprint.scene(),
+                self.camera,
+                seed.derive("scenery"),
+                &self.photos.read()?,
+            );
             let mut film =
                 universe.film(form, &constants, &trial, &camera, seed.derive("noise"))?;
             let clip = film.clip();

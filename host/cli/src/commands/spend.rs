@@ -6,6 +6,7 @@ use sealab_gate::{Gate, Total};
 use sealab_registry::Home;
 use sealab_sdk::{Result, json};
 
+use super::budget::amount;
 use crate::output::{BOLD, DIM, Output, count, inert};
 
 /// Show what all your runs have spent on models, beside each provider's cap.
@@ -26,8 +27,8 @@ impl Arguments {
             output.result(&result, || {
                 let cap = cap.map(|cap| format!(" of ${cap}")).unwrap_or_default();
                 let mut lines = vec![format!("{BOLD}{}{BOLD:#}: ${usd:.4}{cap}", inert(name))];
-                lines.extend(models.iter().map(|Total { model, calls, input_tokens, output_tokens, usd, .. }| {
-                    format!("  {}: ${usd:.4}, {}, {input_tokens} tokens in and {output_tokens} out", inert(model), count(*calls as usize, "request"))
+                lines.extend(models.iter().map(|Total { model, calls, input_tokens, output_tokens, frames, usd, .. }| {
+                    format!("  {}: ${usd:.4}, {}, {}", inert(model), count(*calls as usize, "request"), amount([*input_tokens, *output_tokens], *frames))
                 }));
                 if unconfirmed >= 5e-5 {
                     lines.push(format!("  {DIM}${unconfirmed:.4} of that is the worst case of calls that were cut off or are under way{DIM:#}"));

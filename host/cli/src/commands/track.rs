@@ -41,9 +41,10 @@ impl Arguments {
         for (row, (frame, t)) in frames.into_iter().zip(times).enumerate() {
             let (x, y, confidence) =
                 (track.x[row], track.y[row], track.confidence.as_ref().map(|column| column[row]));
-            let border = track.border.as_ref().is_some_and(|flags| flags[row]);
+            let [border, swap] = [&track.border, &track.swap]
+                .map(|flags| flags.as_ref().is_some_and(|flags| flags[row]));
             let shake = track.shake.as_ref().map(|[x, y]| [x[row], y[row]]);
-            let result = json!({ "frame": frame, "t": t, "x": x, "y": y, "confidence": confidence, "border": border, "shake": shake });
+            let result = json!({ "frame": frame, "t": t, "x": x, "y": y, "confidence": confidence, "border": border, "swap": swap, "shake": shake });
             // The edge of the picture pulls a place inward, so a table is better off without it.
             let cell = |value: Option<f64>| {
                 value

@@ -4,11 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish};
+use sealab_driver::{Screening, Watcher};
+use sealab_episode::Usage;
+use sealab_gate::Gate;
 use sealab_registry::{Kind, Registry};
 use sealab_sdk::{Error, Result};
 use sealab_video::{Followed, Pointer, Video, follow, propose, write_overlay, write_preview};
 
+use super::budget::{Budget, usage};
 use crate::output::note;
+use crate::progress::Interrupt;
 
 const ENDINGS: &str = "3gp avi flv gif m2ts m4v mkv mov mp4 mpeg mpg mts ogv ts webm wmv";
 
@@ -39,6 +44,8 @@ pub struct Following {
     /// Write a video that shows the track.
     #[arg(long, value_name = "FILE.mp4")]
     overlay: Option<PathBuf>,
+    #[command(flatten)]
+    budget: Budget,
 }
 
 pub fn is_video(path: &Path) -> bool {
@@ -89,7 +96,18 @@ impl Following {
             }
         };
         spinner.set_message("following the object");
-        let followed = follow(&video, pointer, &sensor, self.capture_rate)?;
+        let gate = self.budget.gate_for([&sensor], &registry.home)?;
+        let gate = gate.as_ref();
+        // Ctrl-C must leave time to delete an upload.
+        let interrupt = gate.map(|_| Interrupt::catch()).transpose()?;
+        let watcher = interrupt.as_ref().map_or(&() as &dyn Watcher, |interrupt| interrupt);
+        let screening = Screening { sensor: &sensor, gate, take: 0, watcher, is_timed: false };
+        let followed = follow(&video, pointer, screening, self.capture_rate)
+            .map_err(|error| gate.and_then(Gate::halted).cloned().unwrap_or(error))?;
+        if !followed.bought.is_empty() {
+            let bought = usage(&followed.bought.iter().map(Usage::from).sum());
+            spinner.suspend(|| note(format!("SAM: {bought}")));
+        }
         self.overlay.iter().try_for_each(|overlay| write_overlay(&video, &followed, overlay))?;
         Ok(followed)
     }

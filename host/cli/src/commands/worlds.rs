@@ -47,7 +47,8 @@ impl Worlds {
             self.key.clone().map_or_else(|| registry.home.key(), |text| Ok(text.into_bytes()))?;
         let mut setup = Setup::new(universe, sensor, scientist, key, self.out.clone())?;
         (setup.camera, setup.form) = (self.camera, self.form.clone());
-        setup.services = Some(Services::open(&setup.scientist, &registry.home, max_usd)?);
+        setup.services =
+            Some(Services::open(&setup.scientist, &setup.sensor, &registry.home, max_usd)?);
         Ok(setup)
     }
 }

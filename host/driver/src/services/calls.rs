@@ -4,7 +4,7 @@ use sealab_episode::{Entry, Input};
 use sealab_sdk::protocol::Reply;
 use sealab_sdk::{Chat, Error, Note, Result, Value};
 
-use crate::desk::{CANCELLED, Desk, unasked};
+use crate::desk::{Desk, unasked};
 
 /// The longest note that a scientist may record, in bytes.
 const MAX_NOTE_BYTES: usize = 20_000;
@@ -22,10 +22,7 @@ impl Desk<'_> {
 
     /// What an agent's code prints.
     pub fn python(&mut self, code: String, variables: &Value) -> Result<String> {
-        let watcher = self.watcher;
-        let keep_waiting =
-            || if watcher.cancelled() { Err(Error::failed(CANCELLED)) } else { Ok(()) };
-        let script = self.tab.python(code, variables, &keep_waiting);
+        let script = self.tab.python(code, variables, &|| self.watcher.check());
         let script = self.judge(script)?;
         self.set_aside(Entry::Python(script.clone()))?;
         Ok(script.output)

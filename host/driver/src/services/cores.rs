@@ -1,6 +1,5 @@
 //! Lets many episodes wait on models while only as many compute as there are cores.
 
-use std::num::NonZeroUsize;
 use std::sync::{Condvar, Mutex};
 
 const SOUND: &str = "nothing panics while counting";
@@ -14,8 +13,7 @@ pub(super) struct Core<'a>(&'a Cores);
 
 impl Cores {
     pub fn new() -> Self {
-        let count = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        Self { free: Mutex::new(count), freed: Condvar::new() }
+        Self { free: Mutex::new(crate::usual_jobs(false)), freed: Condvar::new() }
     }
 
     pub fn take(&self) -> Core<'_> {

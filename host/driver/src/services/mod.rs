@@ -7,7 +7,7 @@ mod tab;
 use std::sync::OnceLock;
 
 use sealab_gate::{Gate, Model};
-use sealab_registry::{Home, Interpreter};
+use sealab_registry::{Capability, Home, Interpreter, Plugin};
 use sealab_sdk::{Error, Result};
 
 use crate::Player;
@@ -19,8 +19,9 @@ const MODEL_OPTIONS: [&str; 2] = ["model", "reviewer"];
 
 pub struct Services {
     home: Home,
-    /// Only for a scientist that may call models.
+    /// Only if the scientist or the sensor may call models.
     pub gate: Option<Gate>,
+    segments: bool,
     granted: Vec<Model>,
     interpreter: OnceLock<Result<Interpreter>>,
     cores: Cores,
@@ -28,10 +29,12 @@ pub struct Services {
 
 impl Services {
     /// Refuses an unknown model before any episode. The run may spend `max_usd`.
-    pub fn open(scientist: &Player, home: &Home, max_usd: f64) -> Result<Self> {
-        let gate = scientist.rights().chat.then(|| Gate::open(home, max_usd)).transpose()?;
+    pub fn open(scientist: &Player, sensor: &Plugin, home: &Home, max_usd: f64) -> Result<Self> {
+        let (chats, segments) =
+            (scientist.rights().chat, sensor.package.manifest.asks_for(Capability::Segment));
+        let gate = (chats || segments).then(|| Gate::open(home, max_usd)).transpose()?;
         let mut granted = Vec::new();
-        if let Some((gate, plugin)) = gate.as_ref().zip(scientist.plugin()) {
+        if let Some((gate, plugin)) = gate.as_ref().zip(scientist.plugin().filter(|_| chats)) {
             for name in MODEL_OPTIONS.iter().filter_map(|option| plugin.options.get(*option)) {
                 granted.push(gate.catalogue.find(name)?);
             }
@@ -39,6 +42,7 @@ impl Services {
         Ok(Self {
             home: home.clone(),
             gate,
+            segments,
             granted,
             interpreter: OnceLock::new(),
             cores: Cores::new(),

@@ -27,7 +27,7 @@ pub(crate) struct Tab<'a> {
 }
 
 impl<'a> Tab<'a> {
-    /// Waits for a core, if the scientist is one that calls models.
+    /// Waits for a core, if the run is one that calls models.
     pub fn open(services: &'a Services, opening: &Opening, world: Seed) -> Self {
         let account = services.gate.as_ref().map(|gate| {
             // Digests are left out, so that a mended agent keeps what it has bought.
@@ -53,6 +53,17 @@ impl<'a> Tab<'a> {
         self.core = Some(services.cores.take());
         self.waited += began.elapsed();
         answer
+    }
+
+    /// A sensor that waits for SAM holds no core.
+    pub fn while_sensing<T>(&mut self, sense: impl FnOnce() -> T) -> T {
+        let Some(services) = self.services.filter(|services| services.segments) else {
+            return sense();
+        };
+        self.core = None;
+        let sensed = sense();
+        self.core = Some(services.cores.take());
+        sensed
     }
 
     /// Beside a model the output is cached too, or a printed clock would change every later request.

@@ -11,7 +11,7 @@ use sealab_sdk::{Api, Error, Result, read_toml};
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-pub use price::Price;
+pub use price::{FramePrice, Price};
 
 const PRESETS: &str = include_str!("presets.toml");
 const FORMAT: i64 = 1;
@@ -58,6 +58,8 @@ pub struct Model {
     pub price: Option<Price>,
     /// The price of a call with more input tokens than its `above`.
     pub long_price: Option<Price>,
+    /// Only a model that segments video has one.
+    pub frame_price: Option<FramePrice>,
     /// Whether the provider may train on the traffic.
     #[serde(default)]
     pub trains: bool,
@@ -124,6 +126,11 @@ impl Catalogue {
         let listed = self.models.get(name).or_else(|| self.models.values().find(has_id));
         let model = listed.cloned().or_else(unlisted);
         let model = model.ok_or_else(|| Error::unknown("model", name, self.models.keys()))?;
+        if model.frame_price.is_some() {
+            return Err(Error::invalid(format!(
+                "`{name}` segments video, and is no language model"
+            )));
+        }
         if model.price.is_none() && !self.provider_of(&model).free {
             return Err(Error::invalid(format!(
                 "`{name}` has no known price, so its cost cannot be capped"
@@ -131,6 +138,14 @@ impl Catalogue {
             .hint("give it a `price` in models.toml; `sealab models` says where that file goes"));
         }
         Ok(model)
+    }
+
+    /// The model of this name that segments video. A sensor may choose none that trains.
+    pub fn segmenter(&self, name: &str) -> Result<Model> {
+        let all =
+            || self.models.iter().filter(|(_, model)| model.frame_price.is_some() && !model.trains);
+        let found = all().find(|(own, _)| *own == name).map(|(_, model)| model.clone());
+        found.ok_or_else(|| Error::unknown("model that segments", name, all().map(|(own, _)| own)))
     }
 
     /// Whether a scientist may choose this model although its user has not named it.

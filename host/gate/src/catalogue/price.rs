@@ -1,4 +1,4 @@
-//! What tokens cost.
+//! What tokens and frames cost.
 
 use sealab_episode::Tokens;
 use sealab_sdk::{Error, Result};
@@ -22,10 +22,24 @@ pub struct Price {
     pub above: u64,
 }
 
+/// What a model that segments video charges.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FramePrice {
+    /// US dollars for a thousand frames.
+    pub thousand: f64,
+    /// The fewest frames that a call is billed for.
+    #[serde(default)]
+    pub least: u64,
+}
+
 impl Model {
     pub(crate) fn cost(&self, tokens: &Tokens) -> f64 {
         let price = self.long_price.filter(|long| tokens.input > long.above).or(self.price);
+        let of_frames =
+            |FramePrice { thousand, least }| thousand * tokens.frames.max(least) as f64 / 1e3;
         price.map_or(0.0, |price| price.of(tokens))
+            + self.frame_price.filter(|_| tokens.frames > 0).map_or(0.0, of_frames)
     }
 
     /// The most that a call within these numbers of tokens can cost.
@@ -43,7 +57,8 @@ impl Model {
 
     pub(super) fn check_prices(&self) -> Result<()> {
         let rates = |price: &Price| [price.input, price.cached.unwrap_or(0.0), price.output];
-        let mut rates = self.price.iter().chain(&self.long_price).flat_map(rates);
+        let rates = self.price.iter().chain(&self.long_price).flat_map(rates);
+        let mut rates = rates.chain(self.frame_price.map(|price| price.thousand));
         match rates.all(|rate| rate >= 0.0 && rate.is_finite()) {
             true => Ok(()),
             false => Err(Error::invalid("a price must be a number of dollars, from 0 up")),
@@ -76,8 +91,14 @@ mod tests {
 
     #[test]
     fn each_kind_of_token_has_its_rate() {
-        let tokens =
-            Tokens { input: 1000, cached: 500, written: 300, written_for_an_hour: 100, output: 50 };
+        let tokens = Tokens {
+            input: 1000,
+            cached: 500,
+            written: 300,
+            written_for_an_hour: 100,
+            output: 50,
+            frames: 0,
+        };
         let by_hand = 200.0 * 2.0 + 500.0 * 0.1 + 200.0 * 2.5 + 100.0 * 4.0 + 50.0 * 10.0;
         assert!((model().cost(&tokens) * 1e6 - by_hand).abs() < 1e-6);
         let long = Tokens { input: 2000, output: 10, ..Tokens::default() };
@@ -90,7 +111,7 @@ mod tests {
         fn no_call_costs_more_than_its_worst_case(parts in prop::array::uniform5(0..600u64), slack in 0..500u64) {
             let [plain, cached, briefly, written_for_an_hour, output] = parts;
             let written = briefly + written_for_an_hour;
-            let tokens = Tokens { input: plain + cached + written, cached, written, written_for_an_hour, output };
+            let tokens = Tokens { input: plain + cached + written, cached, written, written_for_an_hour, output, frames: 0 };
             prop_assert!(model().cost(&tokens) <= model().worst_cost(tokens.input + slack, output, true));
         }
     }

@@ -37,7 +37,9 @@ pub fn track(
     let mut width = None;
     if let Some((body, whole)) = body.zip(Whole::of(&route)) {
         drop_repeats(&mut route);
+        let all = route.clone(); //DBG
         whole.drop_others(&mut route);
+        if std::env::var("TKDUMP").is_ok() { eprintln!("B {} {} {} {}", body.half[0], body.half[1], whole.mass, whole.scatter); for (f, s) in all.iter().enumerate() { if let Some(s) = s { eprintln!("S {f} {} {} {} {} {} {} {} {}", s.place[0], s.place[1], s.mass, s.spread[0], s.spread[1], s.spread[2], s.border as u8, route[f].is_some() as u8); } } } //DBG
         let wobbles: Vec<Option<f32>> =
             (0..route.len()).map(|frame| wobble(&route, times, frame)).collect();
         let usual = median(wobbles.iter().flatten().copied()).unwrap_or(HALF_CONFIDENCE);
@@ -55,12 +57,12 @@ pub fn track(
                 (f64::from(HALF_CONFIDENCE / (HALF_CONFIDENCE + error)), seen.border);
         }
         width =
-            median(route.iter().flatten().filter(|seen| !seen.border).map(width_of)).map(f64::from);
+            median(route.iter().flatten().filter(|seen| !seen.border).map(Sighting::width)).map(f64::from);
     }
     let shake = shifts.map(|shifts| {
         [0, 1].map(|axis| shifts.iter().map(|shift| f64::from(shift[axis])).collect())
     });
-    Track { x, y, confidence: Some(confidence), border: Some(border), width, shake }
+    Track { x, y, confidence: Some(confidence), border: Some(border), swap: None, width, shake }
 }
 
 impl Whole {
@@ -156,9 +158,4 @@ fn wobble(route: &Route, times: &[f64], frame: usize) -> Option<f32> {
     };
     let [x, y] = [0, 1].map(|axis| without(places(axis), &parts)[own]);
     Some(x.hypot(y) as f32).filter(|miss| miss.is_finite())
-}
-
-/// The diameter of a disc that is as narrow as the sighting. Blur only lengthens it.
-fn width_of(&Sighting { spread: [xx, xy, yy], .. }: &Sighting) -> f32 {
-    4.0 * (0.5 * (xx + yy) - (0.5 * (xx - yy)).hypot(xy)).max(0.0).sqrt()
 }

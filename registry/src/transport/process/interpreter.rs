@@ -37,7 +37,7 @@ impl Interpreter {
         let manifest = Manifest::parse("the interpreter", MANIFEST)?;
         let mut files =
             FileSet::from([(SCRIPT.into(), include_bytes!("interpreter.py").to_vec().into())]);
-        let program = Arc::new(Program::prepare(&manifest, &mut files, home)?);
+        let program = Arc::new(Program::prepare(&manifest, &[], &mut files, home)?);
         let code = Code::Process(program.clone());
         let package = Package {
             manifest,

@@ -1,4 +1,4 @@
-//! Model folders, fetched from the Hugging Face Hub before a plugin runs.
+//! Model folders, fetched from the Hugging Face Hub or copied from a user's own, before a plugin runs.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use crate::install::get;
 use crate::manifest::{ModelSource, stays_inside};
-use crate::package::{FileSet, digest_of_text, read_text};
+use crate::package::{FileSet, digest_of_file, digest_of_text, read_text};
 use crate::tool::at;
 use crate::{Home, Manifest};
 
@@ -30,13 +30,15 @@ struct Sibling {
 
 pub(super) fn fetch_all(
     manifest: &Manifest,
+    unpinned: &[String],
     files: &mut FileSet,
     home: &Home,
 ) -> Result<BTreeMap<String, PathBuf>> {
     let locked = files
         .remove(LOCK_FILE)
         .map(|file| read_toml(LOCK_FILE, &String::from_utf8_lossy(&file.bytes)));
-    let locked: BTreeMap<String, String> = locked.transpose()?.unwrap_or_default();
+    let mut locked: BTreeMap<String, String> = locked.transpose()?.unwrap_or_default();
+    locked.retain(|name, _| !unpinned.contains(name));
     let (mut folders, mut lock) = (BTreeMap::new(), String::new());
     for (name, source) in &manifest.models {
         let fetch = |revision: &str| {
@@ -47,18 +49,57 @@ pub(super) fn fetch_all(
             Ok((read_text(&folder.join("commit"))?, folder.join("files")))
         };
         let fetched: Result<_> =
-            fetch(source.revision.as_deref().unwrap_or("main")).and_then(|(commit, folder)| {
-                match locked.get(name) {
-                    Some(pinned) if *pinned != commit => fetch(pinned),
-                    _ => Ok((commit, folder)),
-                }
-            });
+            match &source.folder {
+                Some(folder) => copy(source, folder, home),
+                None => fetch(source.revision.as_deref().unwrap_or("main")).and_then(
+                    |(commit, folder)| match locked.get(name) {
+                        Some(pinned) if *pinned != commit => fetch(pinned),
+                        _ => Ok((commit, folder)),
+                    },
+                ),
+            };
         let (commit, folder) = fetched.map_err(|error| error.within(format!("model `{name}`")))?;
         lock += &format!("{name} = {commit:?}\n");
         folders.insert(name.clone(), folder);
     }
     files.extend((!lock.is_empty()).then(|| (LOCK_FILE.into(), lock.into_bytes().into())));
     Ok(folders)
+}
+
+/// The digest of the wanted files in a user's folder, and a copy that holds nothing else.
+fn copy(source: &ModelSource, folder: &Path, home: &Home) -> Result<(String, PathBuf)> {
+    let unreadable = |cause| Error::invalid(format!("cannot read {}: {cause}", folder.display()));
+    let mut names = Vec::new();
+    for entry in fs::read_dir(folder).map_err(unreadable)? {
+        let name = entry.map_err(unreadable)?.file_name().to_string_lossy().into_owned();
+        names.extend(Some(name).filter(|name| {
+            source.wants(name) && !name.starts_with('.') && folder.join(name).is_file()
+        }));
+    }
+    if names.is_empty() {
+        return Err(Error::invalid(format!(
+            "{} has no file that ends in {}",
+            folder.display(),
+            source.files.join(" or ")
+        )));
+    }
+    names.sort();
+    let listing =
+        names.iter().map(|name| Ok(format!("{}  {name}\n", digest_of_file(&folder.join(name))?)));
+    let digest = digest_of_text(&listing.collect::<Result<String>>()?);
+    let copy = home.cached(&format!("models/{}", &digest[..16]), |copy| {
+        names
+            .iter()
+            .try_for_each(|name| fs::copy(folder.join(name), copy.join(name)).map(drop))
+            .map_err(at(copy))
+    })?;
+    Ok((digest, copy))
+}
+
+impl ModelSource {
+    fn wants(&self, name: &str) -> bool {
+        self.files.is_empty() || self.files.iter().any(|ending| name.ends_with(ending))
+    }
 }
 
 fn download(source: &ModelSource, revision: &str, folder: &Path) -> Result<()> {
@@ -68,11 +109,11 @@ fn download(source: &ModelSource, revision: &str, folder: &Path) -> Result<()> {
     )?)?;
     let Revision { sha, siblings } = serde_json::from_reader(listing)
         .map_err(|cause| Error::failed(format!("the hub sent no list of files: {cause}")))?;
-    let is_wanted = |name: &String| {
-        source.files.is_empty() || source.files.iter().any(|ending| name.ends_with(ending))
-    };
-    let names: Vec<String> =
-        siblings.into_iter().map(|sibling| sibling.rfilename).filter(is_wanted).collect();
+    let names: Vec<String> = siblings
+        .into_iter()
+        .map(|sibling| sibling.rfilename)
+        .filter(|name| source.wants(name))
+        .collect();
     if names.is_empty() || !names.iter().all(|name| stays_inside(name)) {
         return Err(Error::invalid(
             "it has none of the files asked for, or one whose name leaves its folder",

@@ -27,8 +27,14 @@ pub(super) enum Runner {
 
 impl Program {
     /// Fetches what is missing, and writes what it settled on into lock files among `files`,
-    /// where it counts in the digest. None of the plugin's code runs.
-    pub(crate) fn prepare(manifest: &Manifest, files: &mut FileSet, home: &Home) -> Result<Self> {
+    /// where it counts in the digest. None of the plugin's code runs. No lock holds for the models
+    /// that are `unpinned`.
+    pub(crate) fn prepare(
+        manifest: &Manifest,
+        unpinned: &[String],
+        files: &mut FileSet,
+        home: &Home,
+    ) -> Result<Self> {
         let own = manifest
             .python
             .as_deref()
@@ -58,6 +64,6 @@ impl Program {
                 )
             }
         };
-        Ok(Self { runner, models: models::fetch_all(manifest, files, home)? })
+        Ok(Self { runner, models: models::fetch_all(manifest, unpinned, files, home)? })
     }
 }

@@ -72,6 +72,10 @@ class Prompt:
     """The whole pixel nearest to its centre in that frame: x, y."""
     bounds: tuple[float, float, float, float] | None
     """A loose box around it there: left, top, right, bottom. A tap on a user's video has none."""
+    noun: str | None = None
+    """What a person would call it, such as `marble`. A user's video has no words."""
+    shape: str | None = None
+    """`circle` or `rectangle`."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +139,14 @@ class Footage:
             for frame in frames
         ]
 
+    def segment(self, model: str, prompt: str) -> str:
+        """SAM's text for the whole clip, which it sees padded to even sides.
+
+        `prompt` is one noun phrase, or boxes and points in SAM's own notation. The text is empty if
+        nothing matched. It needs the `segment` capability.
+        """
+        return self._host.ask(str, "segment", {"model": model, "prompt": prompt})
+
 
 @dataclass(frozen=True)
 class Readings:
@@ -145,6 +157,8 @@ class Readings:
     """From 0 to 1, where the sensor judges its own readings."""
     border: dict[str, Flags] = field(default_factory=dict)
     """True where the edge of the frame cuts the body, which biases the reading."""
+    swap: dict[str, Flags] = field(default_factory=dict)
+    """True where the sensor took the body for another, or another for it."""
 
 
 @dataclass(frozen=True)
@@ -159,6 +173,8 @@ class Track:
     """The body's width across its motion, in pixels."""
     shake: tuple[Column, Column] | None = None
     """If the camera shakes, how far the whole picture is shifted in each frame, along x and y."""
+    swap: Flags | None = None
+    """True where the sensor took the body for another, or another for it."""
 
 
 Sensed: TypeAlias = Readings | dict[str, Track]

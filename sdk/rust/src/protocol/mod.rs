@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::law::{Dataset, Fit, Loss, Unknown};
 use crate::{
     Batch, Blueprint, Brief, Chat, Completion, Composition, EpisodePlan, Error, Experiment,
-    Findings, Footage, Frame, Measurement, Note, Question, Result, Runs, Score, Seal, Seed, Sensed,
-    SensorCard, Theory, Tool, TrueForm, Value, View,
+    Findings, Footage, Frame, Measurement, Note, Question, Result, Runs, Score, Seal, Seed,
+    Segment, Sensed, SensorCard, Theory, Tool, TrueForm, Value, View,
 };
 
 pub use envelope::{Encoding, INTERFACE_VERSION, MAX_ENVELOPE_BYTES, Message};
@@ -43,6 +43,7 @@ pub enum Call {
     },
 
     Frames(Range<usize>),
+    Segment(Segment),
     Brief,
     Experiment(Experiment),
     Measurements,
@@ -117,6 +118,7 @@ replies! {
     SensorCard(SensorCard),
     Sensed(Sensed),
     Frames(Vec<Frame>),
+    Masks(String),
     Brief(Brief),
     Measurement(Measurement),
     Measurements(Vec<Measurement>),
@@ -158,6 +160,10 @@ impl Host for NoHost {
 impl Footage for &dyn Host {
     fn frames(&mut self, range: Range<usize>) -> Result<Vec<Frame>> {
         self.call(Call::Frames(range))?.try_into()
+    }
+
+    fn segment(&mut self, request: Segment) -> Result<String> {
+        self.call(Call::Segment(request))?.try_into()
     }
 }
 

@@ -1,18 +1,15 @@
 //! Reads a motion from a video or a table.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use sealab_analysis::{Role, Track, track};
 use sealab_measure::Motion;
-use sealab_registry::Registry;
+use sealab_registry::{Registry, digest_of_file};
 use sealab_sdk::{Column, Error, Result};
 use sealab_video::Followed;
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use crate::commands::tables::Reading;
 use crate::commands::video::{Following, is_video};
@@ -74,7 +71,7 @@ impl Source {
             (self.file.display().to_string(), format!("followed by `{}`", sensor.name));
         let source = json!({
             "video": label,
-            "sha256": digest(&self.file)?,
+            "sha256": digest_of_file(&self.file)?,
             "sensor": sensor,
             "frames": [frames.first(), frames.last()],
             "capture_rate": self.typed.capture_rate(),
@@ -115,7 +112,7 @@ impl Source {
         let source = json!({
             "table": table.label,
             // A pipe can be read only once.
-            "sha256": self.file.is_file().then(|| digest(&self.file)).transpose()?,
+            "sha256": self.file.is_file().then(|| digest_of_file(&self.file)).transpose()?,
             "time": time,
             "coordinates": position,
             "capture_rate": rate,
@@ -165,17 +162,4 @@ impl Args for Typed {
     fn augment_args_for_update(command: Command) -> Command {
         command
     }
-}
-
-fn digest(path: &Path) -> Result<String> {
-    let hash = || -> io::Result<String> {
-        let (mut file, mut hasher) = (BufReader::new(File::open(path)?), Sha256::new());
-        while let chunk @ [_, ..] = file.fill_buf()? {
-            hasher.update(chunk);
-            let length = chunk.len();
-            file.consume(length);
-        }
-        Ok(hex::encode(hasher.finalize()))
-    };
-    hash().map_err(|cause| Error::invalid(format!("cannot read {}: {cause}", path.display())))
 }

@@ -4,20 +4,18 @@ mod story;
 pub(super) mod table;
 mod workers;
 
-use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
-use sealab_driver::{Player, verify};
+use sealab_driver::{Player, usual_jobs, verify};
 use sealab_episode::Outcome;
-use sealab_gate::{DEFAULT_RUN_CAP, Gate, Paid};
+use sealab_gate::{Gate, Paid};
 use sealab_registry::{Kind, Registry};
-use sealab_sdk::{Error, Limits, Result};
+use sealab_sdk::{Limits, Result};
 
+use super::budget::Budget;
 use super::worlds::{Worlds, seed_range};
 use crate::output::{Output, note};
-
-const JOBS_WITH_MODELS: usize = 8;
 
 /// Play sealed episodes, and grade them.
 #[derive(clap::Args)]
@@ -39,9 +37,8 @@ pub struct Arguments {
     /// Play the same worlds afresh, with other noise and other replies from models.
     #[arg(long, value_name = "N", default_value_t = 0)]
     repeat: u32,
-    /// The most that this run may spend on models, in US dollars.
-    #[arg(long, value_name = "USD", default_value_t = DEFAULT_RUN_CAP, value_parser = dollars, allow_negative_numbers = true)]
-    max_usd: f64,
+    #[command(flatten)]
+    budget: Budget,
     /// Episodes at once [default: one for each core; 8 if they call models].
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     jobs: Option<u16>,
@@ -53,14 +50,10 @@ pub struct Arguments {
 impl Arguments {
     pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
         let scientist = || registry.open(Kind::Scientist, &self.scientist).map(Player::from);
-        let mut setup = self.worlds.setup(registry, scientist, self.max_usd)?;
+        let mut setup = self.worlds.setup(registry, scientist, self.budget.max_usd)?;
         (setup.limits.time, setup.repeat) = (self.time_limit.into(), self.repeat);
         let services = setup.services.as_ref().expect("the worlds come with them");
-        let usual_jobs = match services.gate {
-            Some(_) => JOBS_WITH_MODELS,
-            None => std::thread::available_parallelism().map_or(1, NonZeroUsize::get),
-        };
-        let jobs = self.jobs.map_or(usual_jobs, usize::from);
+        let jobs = self.jobs.map_or(usual_jobs(services.gate.is_some()), usize::from);
         let mut tally = table::Tally::default();
         workers::play_all(
             &setup,
@@ -93,9 +86,4 @@ impl Arguments {
         }
         Ok(super::exit_code(tally.count(Outcome::Fault) == 0))
     }
-}
-
-fn dollars(text: &str) -> Result<f64> {
-    let amount = text.parse().ok().filter(|amount: &f64| *amount >= 0.0 && amount.is_finite());
-    amount.ok_or_else(|| Error::invalid("expected a number of dollars, as in `2.50`"))
 }

@@ -6,7 +6,8 @@ use sealab_driver::{Report, Verified};
 use sealab_episode::{Entry, Grade, Outcome};
 use sealab_sdk::{Blueprint, Column, Measurement, Result, Theory, Trial, Values};
 
-use super::table::{usage, verdict};
+use super::table::verdict;
+use crate::commands::budget::usage;
 use crate::output::{BAD, BOLD, DIM, GOOD, indented, inert, rounded};
 
 pub fn tell(report: &Report, blueprint: &Blueprint, verified: &Result<Verified>) -> String {
@@ -69,6 +70,7 @@ pub fn tell(report: &Report, blueprint: &Blueprint, verified: &Result<Verified>)
         .iter()
         .filter_map(|entry| match entry {
             Entry::Chat(exchange) => exchange.served_model.as_ref().map(inert),
+            Entry::Segment(segmentation) => segmentation.served_model.as_ref().map(inert),
             _ => None,
         })
         .collect();

@@ -5,6 +5,7 @@ use std::path::Path;
 use sealab_driver::Report;
 use sealab_episode::{Outcome, Usage};
 
+use crate::commands::budget::usage;
 use crate::output::{BAD, BOLD, GOOD, count, inert, rounded};
 
 /// Forfeits count in every figure, and faults in none.
@@ -55,21 +56,6 @@ pub fn verdict(report: &Report) -> String {
     }
 }
 
-pub fn usage(
-    Usage { calls, replayed, input_tokens, output_tokens, usd, unconfirmed_usd, .. }: &Usage,
-) -> String {
-    let bound = if *unconfirmed_usd > 0.0 { "at most " } else { "" };
-    let replayed = match replayed {
-        0 => String::new(),
-        all if all == calls => "; all replayed from the cache, for nothing".into(),
-        some => format!("; {some} replayed from the cache, for nothing"),
-    };
-    format!(
-        "{}, {input_tokens} tokens in and {output_tokens} out, {bound}${usd:.4}{replayed}",
-        count(*calls, "call")
-    )
-}
-
 impl Tally {
     /// Returns whether this is the first report.
     pub fn add(&mut self, report: &Report) -> bool {
@@ -107,8 +93,7 @@ impl Tally {
             self.faults,
         );
         if scored > 0 {
-            self.errors.sort_by(f64::total_cmp);
-            let median = 0.5 * (self.errors[(scored - 1) / 2] + self.errors[scored / 2]);
+            let median = sealab_statistics::percentile(&mut self.errors, 0.5);
             text += &format!(
                 "pass {}/{scored}, strict {}/{scored}, median error {}, mean coverage {:.2}\n",
                 self.passes,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
-use sealab_driver::{Report, Services, Setup, Watcher, play};
+use sealab_driver::{Report, Services, Setup, Watcher, in_parallel, play};
 use sealab_sdk::{Error, Result};
 
 use crate::progress::Progress;
@@ -25,27 +25,16 @@ pub fn play_all(
     let planned = (seeds.end() - seeds.start()).saturating_add(1);
     let progress = Progress::start(planned)?;
     let queue = Mutex::new(Queue { next: *seeds.start(), waiting: BTreeMap::new(), deliver });
-    let seeds = Mutex::new(seeds);
     let is_halted = || setup.services.as_ref().and_then(Services::halted).is_some();
     // Every seed that is taken is played, as reports wait for those of earlier seeds.
-    let next_seed = || seeds.lock().ok().filter(|_| !progress.cancelled() && !is_halted())?.next();
-    let work = || {
-        while let Some(seed) = next_seed() {
-            let report = play(setup, seed, &progress)?;
-            progress.bar.inc(1);
-            let mut queue = queue.lock().map_err(|_| Error::failed("another worker panicked"))?;
-            progress.bar.suspend(|| queue.add(report))?;
-        }
-        Ok(())
+    let seeds = seeds.take_while(|_| !progress.cancelled() && !is_halted());
+    let work = |seed| {
+        let report = play(setup, seed, &progress)?;
+        progress.bar.inc(1);
+        let mut queue = queue.lock().map_err(|_| Error::failed("another worker panicked"))?;
+        progress.bar.suspend(|| queue.add(report))
     };
-    let work_or_stop = || work().inspect_err(|_| progress.cancel());
-    std::thread::scope(|scope| {
-        let workers: Vec<_> =
-            (0..planned.min(jobs as u64)).map(|_| scope.spawn(work_or_stop)).collect();
-        workers
-            .into_iter()
-            .try_for_each(|worker| worker.join().map_err(|_| Error::failed("a worker panicked"))?)
-    })?;
+    in_parallel(seeds, jobs, |seed| work(seed).inspect_err(|_| progress.cancel()))?;
     if progress.cancelled() {
         Err(Error::failed("the run was cancelled; finished episodes keep their ledgers"))
     } else {

@@ -4,13 +4,12 @@ use std::time::{Duration, Instant};
 
 use sealab_episode::Tokens;
 use sealab_registry::fresh_secret;
-use sealab_sdk::{Completion, Error, Result};
+use sealab_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
 use tokio::time::sleep;
 
-use super::{Request, reply};
 use crate::book::Reservation;
-use crate::courier::{Mishap, Parcel, Trouble};
+use crate::courier::{Mishap, Trouble};
 use crate::{Gate, Model, find_key};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -20,10 +19,18 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 const QUEUEING: Duration = Duration::from_millis(25);
 const RESUME: &str = "and run this again; what was bought is replayed for nothing";
 
+pub(crate) struct Order<'a> {
+    pub model: &'a Model,
+    /// The most that one try can cost, in US dollars.
+    pub worst: f64,
+    /// Whether the model is known to be there.
+    pub has_answered: bool,
+}
+
 /// What the cache keeps of a call.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Receipt {
-    pub outcome: Outcome,
+pub(crate) struct Receipt<T> {
+    pub outcome: Outcome<T>,
     pub tokens: Tokens,
     pub usd: f64,
     pub unconfirmed_usd: f64,
@@ -33,38 +40,25 @@ pub(crate) struct Receipt {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Outcome {
-    Answered(Completion),
+pub(crate) enum Outcome<T> {
+    Answered(T),
     Refused(String),
 }
 
-/// `has_answered` tells that the model is known to be there. An error is a fault.
-pub(crate) async fn buy(
+/// `attempt` makes one try, and gives what that was billed by if it knows. An error is a fault.
+pub(crate) async fn buy<T>(
     gate: &Gate,
-    request: &Request,
-    worst: f64,
-    has_answered: bool,
-) -> Result<Receipt> {
-    let (model, began) = (&request.model, Instant::now());
-    let (name, provider) = (&model.provider, gate.catalogue.provider_of(model));
-    let key = key_for(gate, model)?;
-    let parcel = Parcel {
-        url: &format!("{}/{}", provider.url, request.api.route()),
-        headers: &request.headers(key.as_deref()),
-        body: &request.text,
-        key: key.as_deref(),
-    };
+    Order { model, worst, has_answered }: Order<'_>,
+    mut attempt: impl AsyncFnMut() -> Result<(T, Option<Tokens>), Mishap>,
+) -> Result<Receipt<T>> {
+    let (name, began) = (&model.provider, Instant::now());
     let (mut usd, mut unconfirmed_usd, mut tries) = (0.0, 0.0, 0);
     loop {
         tries += 1;
-        let reservation = reserve(gate, request, worst).await.map_err(|error| gate.halt(error))?;
-        let attempt = gate
-            .courier
-            .send(&parcel)
-            .await
-            .and_then(|delivery| reply::complete(request.api, delivery, parcel.secret()));
+        let reservation = reserve(gate, model, worst).await.map_err(|error| gate.halt(error))?;
+        let attempt = attempt().await;
         let tokens = match &attempt {
-            Ok(completion) => reply::tokens(request.api, &completion.response),
+            Ok((_, tokens)) => *tokens,
             Err(mishap) => (mishap.kind != Trouble::Cut).then(Tokens::default),
         };
         let cost = tokens.map_or(worst, |tokens| model.cost(&tokens));
@@ -76,14 +70,14 @@ pub(crate) async fn buy(
         } else if cost > worst {
             gate.halt(
                 Error::failed(format!(
-                    "`{name}` billed more tokens than the request allowed, so no cap can hold"
+                    "`{name}` billed more than the request allowed, so no cap can hold"
                 ))
-                .hint("check its `limit_field` in models.toml"),
+                .hint("check its `limit_field`, or the model's price, in models.toml"),
             );
         }
 
         let outcome = match attempt {
-            Ok(completion) => Outcome::Answered(completion),
+            Ok((reply, _)) => Outcome::Answered(reply),
             Err(Mishap { kind, complaint, .. })
                 if kind == Trouble::Refused || (kind == Trouble::NotFound && has_answered) =>
             {
@@ -92,7 +86,7 @@ pub(crate) async fn buy(
             Err(mishap) => {
                 sleep(
                     pause_after(&mishap, tries)
-                        .ok_or_else(|| give_up(gate, request, &mishap, tries))?,
+                        .ok_or_else(|| give_up(gate, model, &mishap, tries))?,
                 )
                 .await;
                 continue;
@@ -114,11 +108,11 @@ pub(crate) fn key_for(gate: &Gate, model: &Model) -> Result<Option<String>> {
         .map_err(|error| gate.halt(error))
 }
 
-async fn reserve<'a>(gate: &'a Gate, request: &Request, worst: f64) -> Result<Reservation<'a>> {
-    let cap = gate.catalogue.provider_of(&request.model).cap;
+async fn reserve<'a>(gate: &'a Gate, model: &Model, worst: f64) -> Result<Reservation<'a>> {
+    let cap = gate.catalogue.provider_of(model).cap;
     loop {
         gate.halted().cloned().map_or(Ok(()), Err)?;
-        match gate.book.reserve(&request.model, cap, worst)? {
+        match gate.book.reserve(model, cap, worst)? {
             Some(reservation) => return Ok(reservation),
             None => sleep(QUEUEING).await,
         }
@@ -126,7 +120,7 @@ async fn reserve<'a>(gate: &'a Gate, request: &Request, worst: f64) -> Result<Re
 }
 
 /// `None` if there is no use in trying again.
-fn pause_after(mishap: &Mishap, tries: u32) -> Option<Duration> {
+pub(crate) fn pause_after(mishap: &Mishap, tries: u32) -> Option<Duration> {
     let most = match mishap.kind {
         Trouble::Throttled => 9,
         Trouble::Outage => 6,
@@ -140,9 +134,9 @@ fn pause_after(mishap: &Mishap, tries: u32) -> Option<Duration> {
 }
 
 /// Trouble that every other episode would meet too stops the run.
-fn give_up(gate: &Gate, request: &Request, mishap: &Mishap, tries: u32) -> Error {
-    let (name, id, complaint) = (&request.model.provider, &request.model.id, &mishap.complaint);
-    let provider = gate.catalogue.provider_of(&request.model);
+fn give_up(gate: &Gate, model: &Model, mishap: &Mishap, tries: u32) -> Error {
+    let (name, id, complaint) = (&model.provider, &model.id, &mishap.complaint);
+    let provider = gate.catalogue.provider_of(model);
     gate.halt(match mishap.kind {
         Trouble::Outage | Trouble::Cut => {
             return Error::failed(format!("`{name}` failed {tries} times; the last: {complaint}"));

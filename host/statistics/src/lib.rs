@@ -1,0 +1,24 @@
+//! The statistics of reports. They follow numpy and scipy, and are NaN where there are no data.
+
+mod ranks;
+
+pub use ranks::spearman;
+
+pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, count) =
+        values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    percentile(&mut Vec::from_iter(values), 0.5)
+}
+
+/// Interpolates between neighbours, and leaves the values in another order.
+pub fn percentile(values: &mut [f64], share: f64) -> f64 {
+    let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
+    let place = share * last as f64;
+    let (_, &mut below, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
+    let above = above.iter().copied().reduce(f64::min).unwrap_or(below);
+    below + place.fract() * (above - below)
+}
