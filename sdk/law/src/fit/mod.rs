@@ -2,6 +2,7 @@
 
 mod descent;
 mod errors;
+mod fringe;
 mod likelihood;
 mod loss;
 mod objective;

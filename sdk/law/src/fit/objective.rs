@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::fringe::fringe;
 use super::{Dataset, MAX_UNKNOWNS, Unknown};
 use crate::{Batch, Error, Model, Result, Trial, Values};
 
@@ -47,15 +48,18 @@ pub(super) struct Sample<'a> {
     pub objective: &'a Objective<'a>,
     trials: Vec<Trial>,
     pub segments: Vec<Segment>,
-    rows: Vec<usize>,
+    /// The row of each reading in its trial.
+    pub rows: Vec<usize>,
     pub values: Vec<f64>,
     /// A gap where the sensor gave none.
     pub confidence: Vec<f64>,
+    /// How near each reading is to a spell in which the sensor gave none, from 0 to 1.
+    pub fringe: Vec<f64>,
 }
 
 /// The readings of one observable in one trial.
 pub(super) struct Segment {
-    trial: usize,
+    pub trial: usize,
     pub observable: usize,
     pub span: Range<usize>,
     pub timed: bool,
@@ -142,6 +146,7 @@ impl<'a> Objective<'a> {
             rows: Vec::new(),
             values: Vec::new(),
             confidence: Vec::new(),
+            fringe: Vec::new(),
         };
         for Dataset { trial, values, confidence } in self.data {
             let timed = matches!(trial, Trial::Timed { .. });
@@ -159,11 +164,13 @@ impl<'a> Objective<'a> {
             for (observable, Observable { name, .. }) in self.observables.iter().enumerate() {
                 let Some(column) = values.get(*name) else { continue };
                 let (first, confidence) = (sample.values.len(), confidence.get(*name));
+                let fringe = if timed { fringe(column) } else { vec![0.0; column.len()] };
                 for (place, &row) in
                     rows.iter().enumerate().filter(|(_, row)| column[**row].is_finite())
                 {
                     sample.rows.push(place);
                     sample.values.push(column[row]);
+                    sample.fringe.push(fringe[row]);
                     sample.confidence.push(confidence.map_or(f64::NAN, |column| column[row]));
                 }
                 sample.segments.push(Segment {

@@ -15,6 +15,8 @@ struct Errors {
     bias: f64,
     /// The relative error in the gain, which all clips share.
     gain: f64,
+    /// The error for each unit of speed, which all clips share too.
+    smear: f64,
     /// Of the logarithm of each reading's jitter, which the confidence gives away.
     variety: f64,
     /// Of the error in a spell of eight readings in each clip.
@@ -22,7 +24,7 @@ struct Errors {
 }
 
 const PLAIN: Errors =
-    Errors { jitter: 0.1, drift: 0.0, bias: 0.0, gain: 0.0, variety: 0.0, jump: 0.0 };
+    Errors { jitter: 0.1, drift: 0.0, bias: 0.0, gain: 0.0, smear: 0.0, variety: 0.0, jump: 0.0 };
 const TRACKER: Errors = Errors { drift: 0.07, bias: 0.07, variety: 0.5, jump: 5.0, ..PLAIN };
 
 fn clips(errors: Errors, noise: &mut Noise) -> Vec<Dataset> {
@@ -36,7 +38,15 @@ fn clips(errors: Errors, noise: &mut Noise) -> Vec<Dataset> {
             drift = 0.9 * drift + 0.19f64.sqrt() * errors.drift * noise.next();
             let size = (errors.variety * noise.next()).exp();
             let jump = if (60..68).contains(&row) { jump } else { 0.0 };
-            readings.push(gain * x + bias + drift + jump + errors.jitter * size * noise.next());
+            let speed = 15.0 * (truth.get(row + 1).unwrap_or(x) - truth[row.abs_diff(1)]).abs();
+            readings.push(
+                gain * x
+                    + errors.smear * speed
+                    + bias
+                    + drift
+                    + jump
+                    + errors.jitter * size * noise.next(),
+            );
             confidence.push(1.0 / (1.0 + size));
         }
         let confidence = [("x".into(), confidence)].into();
@@ -73,6 +83,27 @@ fn intervals_cover_whatever_the_errors_are_made_of() {
         let coverage = f64::from(covered) / f64::from(2 * WORLDS);
         assert!((0.72..0.9).contains(&coverage), "{coverage} with {errors:?}");
     }
+}
+
+#[test]
+fn errors_with_the_speed_or_beside_gaps_cost_little_accuracy() {
+    let squared_misses = |errors: Errors, pull: f64| {
+        let mut noise = Noise(10);
+        let squared_miss = |_| {
+            let mut data = clips(errors, &mut noise);
+            for column in data.iter_mut().flat_map(|clip| clip.values.values_mut()) {
+                column[100..].fill(f64::NAN);
+                (1..6).for_each(|rows| column[100 - rows] += pull / rows as f64);
+            }
+            (fitted(&data).constants["k"] - 5.0).powi(2)
+        };
+        (0..60).map(squared_miss).sum::<f64>()
+    };
+    assert!(squared_misses(PLAIN, 0.4) < 2.0 * squared_misses(PLAIN, 0.0));
+    // Any distortion that shows puts the others in doubt, so a gain of like size is the yardstick.
+    let [smeared, scaled] = [Errors { smear: 0.05, ..PLAIN }, Errors { gain: 0.15, ..PLAIN }]
+        .map(|errors| squared_misses(errors, 0.0));
+    assert!(smeared < 2.0 * scaled, "{smeared} against {scaled}");
 }
 
 #[test]

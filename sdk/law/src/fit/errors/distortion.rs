@@ -3,11 +3,15 @@
 use crate::fit::objective::Sample;
 
 /// An offset, a gain, a lag and a blur: to second order, all that a linear instrument can do.
-pub(super) const DISTORTIONS: usize = 4;
+/// Then a smear that grows with the speed, whichever way it goes, and a pull in the fringe.
+pub(super) const DISTORTIONS: usize = 6;
 /// The column of ones, which also carries each trial's own bias.
 pub(super) const OFFSET: usize = 0;
+/// The pull on the last reading before a spell of gaps.
+const FRINGE_PULL: f64 = 2.0;
 
-/// The error that each distortion makes in each reading, with a mean square of 1 per observable.
+/// The error that each distortion makes in each reading. All but the last have a mean square of 1
+/// per observable.
 pub(super) fn distortions(
     sample: &Sample<'_>,
     intervals: &[f64],
@@ -23,10 +27,29 @@ pub(super) fn distortions(
             differentiate(&gain[span.clone()], intervals, &mut lag[span.clone()], &mut blur[span]);
         }
     }
-    for column in [&mut gain, &mut lag, &mut blur] {
+    let mut smear = speeds(sample, &lag);
+    for column in [&mut gain, &mut lag, &mut blur, &mut smear] {
         normalise(sample, column);
     }
-    [vec![1.0; misses.len()], gain, lag, blur]
+    let pull = sample.fringe.iter().map(|fringe| FRINGE_PULL * fringe).collect();
+    [vec![1.0; misses.len()], gain, lag, blur, smear, pull]
+}
+
+/// At each reading, how fast all the observables change together, in its own observable's spreads.
+fn speeds(sample: &Sample<'_>, rates: &[f64]) -> Vec<f64> {
+    let mut speeds = vec![0.0; rates.len()];
+    for trial in sample.segments.chunk_by(|a, b| a.trial == b.trial) {
+        let readings = || {
+            trial.iter().flat_map(|segment| {
+                let spread = sample.objective.observables[segment.observable].spread;
+                segment.span.clone().map(move |index| (index, sample.rows[index], spread))
+            })
+        };
+        let mut squares = vec![0.0; readings().map(|(_, row, _)| row + 1).max().unwrap_or(0)];
+        readings().for_each(|(index, row, spread)| squares[row] += (rates[index] / spread).powi(2));
+        readings().for_each(|(index, row, spread)| speeds[index] = spread * squares[row].sqrt());
+    }
+    speeds
 }
 
 /// By the parabola through each three neighbours.
@@ -40,8 +63,11 @@ fn differentiate(values: &[f64], intervals: &[f64], first: &mut [f64], second: &
         let rising = (values[middle] - values[middle - 1]) / before;
         let leaving = (values[middle + 1] - values[middle]) / after;
         second[index] = 2.0 * (leaving - rising) / (before + after);
-        first[index] = rising + 0.5 * before * second[index];
+        let since_middle = [-before, 0.0, after][index + 1 - middle];
+        first[index] = rising + (0.5 * before + since_middle) * second[index];
     }
+    // A run has no earlier motion for its first reading to be blurred with.
+    second[0] = 0.0;
 }
 
 fn normalise(sample: &Sample<'_>, column: &mut [f64]) {

@@ -1,5 +1,5 @@
-//! The part of each error that is its own: Gaussian with a size that confidence predicts, or else
-//! an outlier from Cauchy's distribution.
+//! The part of each error that is its own: Gaussian with a size that confidence and the fringe
+//! predict, or else an outlier from Cauchy's distribution.
 
 use std::f64::consts::{PI, TAU};
 
@@ -10,13 +10,16 @@ use crate::fit::objective::Sample;
 /// The scale of outliers, in standard deviations.
 const OUTLIER_SCALE: f64 = 3.0;
 const MAX_OUTLIER_SHARE: f64 = 0.5;
+/// The prior deviation of the logarithm of the variance beside a spell of gaps.
+const FRINGE_DOUBT: f64 = 3.0;
 const NEWTON_STEPS: usize = 10;
 const ROUNDS: usize = 2;
 
 pub(super) struct Jitter {
-    sureness: Vec<f64>,
-    /// Of the logarithm of the variance, against sureness.
-    slope: f64,
+    /// What may tell the size of each reading's jitter: its sureness, and its fringe.
+    cues: Vec<[f64; 2]>,
+    /// Of the logarithm of the variance, against each cue.
+    slopes: [f64; 2],
     variances: Vec<f64>,
     outlier_share: f64,
     /// The inverse of each reading's variance, once outliers are discounted.
@@ -44,9 +47,10 @@ struct Newton {
 impl Jitter {
     pub fn new(sample: &Sample<'_>) -> Self {
         let ones = vec![1.0; sample.readings()];
+        let cues = sureness(sample).into_iter().zip(&sample.fringe);
         Self {
-            sureness: sureness(sample),
-            slope: 0.0,
+            cues: cues.map(|(sureness, fringe)| [sureness, FRINGE_DOUBT * fringe]).collect(),
+            slopes: [0.0; 2],
             variances: ones.clone(),
             outlier_share: 0.0,
             weights: ones,
@@ -58,20 +62,23 @@ impl Jitter {
     pub fn learn(&mut self, surprises: &[Surprise]) {
         let mut scale = 1.0;
         for _ in 0..ROUNDS {
-            let (mut level, mut tilt) = (Newton::new(0.0), Newton::new(self.slope));
+            let (mut level, mut tilts) = (Newton::new(0.0), self.slopes.map(Newton::new));
             for (index, densities) in self.classify(surprises, scale) {
                 let (weight, stiffness) = densities.weight(self.outlier_share);
                 let excess = weight * densities.square - 1.0;
                 let response = 0.5 * (weight + stiffness) * densities.square;
                 let own = self.variances[index] / (self.variances[index] + surprises[index].doubt);
                 level.add(1.0, excess, response);
-                tilt.add(own * self.sureness[index], excess, response);
+                for (tilt, cue) in tilts.iter_mut().zip(self.cues[index]) {
+                    tilt.add(own * cue, excess, response);
+                }
             }
             scale *= libm::exp(level.step());
-            if tilt.step() != 0.0 {
-                self.slope += tilt.step();
-                let variance = |sureness: &f64| libm::exp(self.slope * sureness);
-                self.variances = self.sureness.iter().map(variance).collect();
+            if tilts.iter().any(|tilt| tilt.step() != 0.0) {
+                self.slopes = [0, 1].map(|cue| self.slopes[cue] + tilts[cue].step());
+                let variance =
+                    |[a, b]: &[f64; 2]| libm::exp(self.slopes[0] * a + self.slopes[1] * b);
+                self.variances = self.cues.iter().map(variance).collect();
             }
         }
         self.weigh(surprises, scale);

@@ -106,6 +106,7 @@ impl ErrorModel {
         let survey = self.survey(&evidence, MARGIN);
         let mut belief =
             posterior::average(&evidence, &survey, site, &total, self.jitter.inflation);
+        belief.covariance += posterior::hidden(&evidence, &survey, site, &self.variances);
         // The cost is that of one shape, and so is steeper than the average over all.
         let count = site.point.len();
         let steepness = total.matrix().view((1, 1), (count, count)).dot(&belief.covariance);

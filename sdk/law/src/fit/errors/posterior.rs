@@ -4,12 +4,15 @@ use nalgebra::{DMatrix, DVector};
 
 use super::evidence::{Bench, Evidence};
 use super::gram::Gram;
+use super::shape::Shape;
 use super::survey::Survey;
 use crate::fit::site::Site;
 use crate::fit::uncertainty::Belief;
 
 /// How many shapes stand for all, at most.
 const DRAWS: usize = 24;
+/// The variance of a hidden distortion, over that of the jitter.
+const HIDDEN: f64 = 1.0 / 1024.0;
 
 /// Matches Student's distribution to the mixture: a few trials say little of the size of their
 /// biases, and that leaves few degrees of freedom. `descended` has the products that led to `site`.
@@ -59,6 +62,30 @@ pub(super) fn average(
     let scarcity = 0.5 * (1.0 - 1.0 / variance).max(0.0);
     belief.degrees_of_freedom = 1.0 / (scarcity + 1.0 / belief.degrees_of_freedom);
     belief
+}
+
+/// The covariance that more readings do not shrink. An instrument with the known distortions has
+/// others too, and the part of those that the constants absorb whole leaves no miss to show it.
+/// `variances` are those of each observable's jitter.
+pub(super) fn hidden(
+    evidence: &Evidence<'_>,
+    survey: &Survey,
+    site: &Site,
+    variances: &[f64],
+) -> DMatrix<f64> {
+    let (sample, count) = (evidence.sample, site.point.len());
+    let is_distorted = |(index, _): &(usize, f64)| survey.verdicts[*index].shape.distortion > 0.0;
+    let chance: f64 = draw(survey).into_iter().filter(is_distorted).map(|(_, share)| share).sum();
+    if chance == 0.0 {
+        return DMatrix::zeros(count, count);
+    }
+    let mut slopes = Gram::default();
+    slopes.reset(count);
+    for (segment, gram) in sample.segments.iter().zip(&survey.filtered(Shape::PLAIN).grams) {
+        slopes.add(gram, 1.0 / variances[segment.observable]);
+    }
+    let readings = sample.readings() as f64 / variances.len() as f64;
+    Belief::from_root(sample, site, slopes.root(), HIDDEN * readings).0.covariance * chance
 }
 
 /// Verdicts at even steps of their summed odds, each with its share of the steps.
