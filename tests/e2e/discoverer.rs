@@ -2,9 +2,14 @@
 
 use std::fs;
 
+use sealab_discoverer as _;
+use sealab_driver::{Recording, consult};
+use sealab_episode::{Entry, Exam};
+use sealab_registry::Kind;
+use sealab_sdk::{Batch, Brief, Model, Trial, Values};
 use serde_json::Value;
 
-use crate::support::{Shell, UNIVERSES, mean, repository, shared};
+use crate::support::{Bench, Shell, UNIVERSES, mean, registry, repository, shared, universe};
 
 fn law(result: &Value) -> &str {
     result["law"].as_str().unwrap()
@@ -88,6 +93,52 @@ fn it_repeats_with_any_number_of_jobs() {
             .collect::<Vec<_>>()
     });
     assert_eq!(alone, together);
+}
+
+/// The brief, the readings and the tests of an episode that `reference` has played.
+fn recording(bench: &Bench) -> Recording {
+    let (mut brief, mut exam, report) = (None, Exam::default(), bench.play(0));
+    for entry in report.entries.clone() {
+        match entry {
+            Entry::Open(opening) => brief = Some(opening.brief),
+            Entry::Questions(questions) => exam.questions = questions,
+            Entry::Truth(truth) => exam.truth = truth,
+            _ => {}
+        }
+    }
+    Recording { exam, ..Recording::new(brief.unwrap(), report.measurements().cloned().collect()) }
+}
+
+fn passes(recording: Recording) -> bool {
+    let discoverer = registry().open(Kind::Scientist, "discoverer").unwrap();
+    consult(&discoverer, recording, &()).unwrap().grade.unwrap().pass
+}
+
+#[test]
+fn it_answers_the_questions_of_an_episode_that_another_has_recorded() {
+    for name in ["projectile".into(), universe("pendulum"), universe("attraction")] {
+        let bench = Bench::with_scientist(&name, "noisy_oracle", "reference");
+        assert!(passes(recording(&bench)), "{name}");
+    }
+}
+
+#[test]
+fn it_continues_a_recording_that_has_no_start() {
+    let bench = Bench::with_scientist("tethered_block", "noisy_oracle", "reference");
+    let (mut recording, world) = (recording(&bench), bench.world(0));
+    let mut seen = recording.measurements.remove(1);
+    let Trial::Timed { controls, .. } = &mut seen.trial else { panic!("it is timed") };
+    let later = |controls| Trial::Timed { controls, times: vec![3.2, 3.5, 4.0] };
+    let batch = Batch::exact(world.constants, vec![later(std::mem::take(controls))]);
+    let mut runs = bench.setup.universe.model(&world.form).simulate(&batch).unwrap();
+
+    let Exam { questions, truth } = &mut recording.exam;
+    questions.truncate(1);
+    truth.truncate(1);
+    questions[0].trial = later(Values::new());
+    truth[0].get_mut("x").unwrap().probes = runs[0][0].remove("x").unwrap();
+    let brief = Brief { start: String::new(), controls: [].into(), ..recording.brief };
+    assert!(passes(Recording { brief, measurements: vec![seen], ..recording }));
 }
 
 #[test]

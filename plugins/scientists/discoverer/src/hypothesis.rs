@@ -10,7 +10,7 @@ use sealab_sdk::{Batch, Brief, Control, Model, Result, Series, Trial};
 use crate::chart::Chart;
 use crate::contact::Contact;
 use crate::proposal::{Proposal, Written};
-use crate::recordings::{BEGAN, SEGMENT};
+use crate::recordings::{BEGAN, SEGMENT, continuation};
 use crate::signal::{Run, Tracks};
 use crate::summary::mean;
 use crate::terms::Term;
@@ -22,6 +22,8 @@ const RECORDED_FORMULA: f64 = 0.5;
 const INERTIA_COST: f64 = 3.0;
 /// The costs of terms are set for noise of this share of the spread.
 const USUAL_NOISE: f64 = 0.02;
+/// A sensor's flaws are about this share of the spread. With noise as faint, terms cost double.
+const FLAWS: f64 = 4e-4;
 
 /// The readings, and what is settled about them before any term is chosen.
 #[derive(Clone)]
@@ -121,7 +123,7 @@ impl<'a> Hypothesis<'a> {
         let (runs, tracks) = (case.runs(&proposal)?, case.tracks_under(&proposal));
         let follows =
             tracks.tracks.iter().zip(&runs).all(|(track, run)| tracks.follows(track, run));
-        let score = proposal.cost() + misfit(&case.chart, &tracks, &fit, &runs);
+        let score = proposal.cost() + misfit(&case.chart, &tracks, &fit, &runs, proposal.cost());
         let key = case.chart.key() + &proposal.key();
         Ok(Self {
             case: case.clone(),
@@ -135,7 +137,10 @@ impl<'a> Hypothesis<'a> {
         })
     }
 
-    pub fn predict(&self, trials: Vec<Trial>) -> Result<Vec<BTreeMap<String, Estimate>>> {
+    pub fn predict(&self, mut trials: Vec<Trial>) -> Result<Vec<BTreeMap<String, Estimate>>> {
+        if self.case.chart.is_recorded {
+            trials = trials.into_iter().map(|trial| continuation(&self.case.data, trial)).collect();
+        }
         // Written with the signs that the fit had, so that its constants still apply.
         let mut as_fitted = self.proposal.clone();
         as_fitted.adopt(&self.written, &self.written.constants());
@@ -153,8 +158,8 @@ impl<'a> Hypothesis<'a> {
     }
 }
 
-/// -2 log likelihood, as far as readings of this kind deserve belief.
-fn misfit(chart: &Chart, tracks: &Tracks, fit: &Fit, runs: &[Run]) -> f64 {
+/// -2 log likelihood, as far as readings of this kind deserve belief in a law of this `cost`.
+fn misfit(chart: &Chart, tracks: &Tracks, fit: &Fit, runs: &[Run], cost: f64) -> f64 {
     match (chart.is_recorded, chart.is_formula()) {
         (true, true) => RECORDED_FORMULA * fit.deviance,
         (true, false) => {
@@ -166,7 +171,9 @@ fn misfit(chart: &Chart, tracks: &Tracks, fit: &Fit, runs: &[Run]) -> f64 {
             // Sharper readings pin each constant to less of its prior range: Occam's factor.
             let pairs = tracks.spread.iter().zip(&tracks.noise);
             let sharpness = mean(pairs.map(|(spread, noise)| (USUAL_NOISE * spread / noise).ln()));
-            fit.deviance + 2.0 * sharpness.max(0.0) * fit.constants.len() as f64
+            // They also show more of the sensor's own flaws, which a term could mimic.
+            let wariness = FLAWS / USUAL_NOISE * sharpness.exp();
+            fit.deviance + 2.0 * sharpness.max(0.0) * fit.constants.len() as f64 + wariness * cost
         }
     }
 }

@@ -27,7 +27,7 @@ use sealab_sdk::{Brief, Error, Lab, Measurement, Options, Result, Scientist, See
 
 use inquiry::Effort;
 use ranking::Ranking;
-use recordings::{read_rows, rows_in, select};
+use recordings::{is_recorded, read_rows, rows_in, select};
 use survey::{start_over, survey};
 
 /// The terms to try grow as the square of this.
@@ -65,11 +65,7 @@ impl Discoverer {
                 dataset
             });
         }
-        ranking = survey(brief, &data, &ranking, Effort::FULL);
-        if !ranking.is_explained() {
-            start_over(&mut ranking);
-        }
-        Ok(ranking)
+        Ok(explain_experiments(brief, &data, &ranking))
     }
 }
 
@@ -84,7 +80,9 @@ impl Scientist for Discoverer {
         }
         let recorded: Vec<Dataset> = lab.measurements()?.iter().map(Measurement::dataset).collect();
         let ranking = match brief.limits.experiments {
-            0 => explain_recordings(&brief, &recorded),
+            0 if rows_in(&recorded) == 0 => Ranking::default(),
+            0 if is_recorded(&brief) => explain_recordings(&brief, &recorded),
+            0 => explain_experiments(&brief, &recorded, &Ranking::default()),
             _ => self.explore(lab, &brief)?,
         };
         if ranking.best().is_none() {
@@ -94,6 +92,18 @@ impl Scientist for Discoverer {
         }
         lab.seal(verdict::seal_of(ranking.all(), &lab.questions()?, rows_in(&recorded))?)
     }
+}
+
+fn explain_experiments<'a>(
+    brief: &'a Brief,
+    data: &[Dataset],
+    earlier: &Ranking<'a>,
+) -> Ranking<'a> {
+    let mut ranking = survey(brief, data, earlier, Effort::FULL);
+    if !ranking.is_explained() {
+        start_over(&mut ranking);
+    }
+    ranking
 }
 
 fn explain_recordings<'a>(brief: &'a Brief, recorded: &[Dataset]) -> Ranking<'a> {

@@ -1,8 +1,9 @@
 //! Readings that were recorded elsewhere, cut to a size and a shape that the search can use.
 
 use sealab_sdk::law::Dataset;
-use sealab_sdk::{Column, Series, Trial, Values};
+use sealab_sdk::{Brief, Column, Series, Trial, Values};
 
+use crate::chart::control;
 use crate::signal::{blank_spikes, unevenness};
 use crate::summary::{deviation, median, quantile};
 
@@ -16,6 +17,13 @@ const MAX_STARTS: usize = 32;
 /// A pause of this many usual steps may hide anything, so the motion starts afresh after it.
 const PAUSE: f64 = 5.5;
 const MIN_ROWS: usize = 7;
+
+/// Whether the readings were recorded from starts that nobody chose. Where the brief has a start or
+/// controls, runs in time are experiments like any other, whoever ran them.
+pub fn is_recorded(brief: &Brief) -> bool {
+    let is_prepared = !(brief.start.trim().is_empty() && brief.controls.is_empty());
+    brief.limits.experiments == 0 && (brief.is_static || !is_prepared)
+}
 
 /// Timed recordings become segments that each start at 0 from their own initial values. With
 /// `parts` above 1, each is also cut into that many, so that a chaotic one can be followed.
@@ -69,6 +77,17 @@ pub fn segments(recordings: &[Dataset], parts: usize) -> Vec<Dataset> {
         }
     }
     segments
+}
+
+/// A question on the recordings' clock, as a run of the last segment to begin before it.
+pub fn continuation(segments: &[Dataset], question: Trial) -> Trial {
+    let Trial::Timed { mut controls, mut times } = question else { return question };
+    let (began, first) = (|segment| control(segment, BEGAN), times.first().map_or(0.0, |t| *t));
+    let earlier = segments.iter().rev().filter(|segment| began(segment) <= first);
+    let segment = earlier.max_by(|a, b| began(a).total_cmp(&began(b))).unwrap_or(&segments[0]);
+    controls.extend([SEGMENT, BEGAN].map(|name| (name.into(), control(segment, name))));
+    times.iter_mut().for_each(|time| *time = (*time - began(segment)).max(0.0));
+    Trial::Timed { controls, times }
 }
 
 /// The rows that have a reading.

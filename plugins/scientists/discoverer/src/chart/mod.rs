@@ -12,6 +12,7 @@ use std::collections::BTreeMap;
 use sealab_sdk::law::Dataset;
 use sealab_sdk::{Body, Brief, Coordinate as Place, FRAME_HEIGHT, FRAME_WIDTH, Values};
 
+use crate::recordings::is_recorded;
 use crate::screen::Compiled;
 use crate::text::Namer;
 pub use origin::control;
@@ -200,7 +201,7 @@ impl Chart {
             bodies: Vec::new(),
             controls: brief.controls.keys().map(|name| (name.clone(), start.uses(name))).collect(),
             is_timed: !brief.is_static,
-            is_recorded: brief.limits.experiments == 0,
+            is_recorded: is_recorded(brief),
             views: Vec::new(),
             start: Vec::new(),
             constants: start.constants.clone(),
