@@ -51,13 +51,14 @@ pub fn track(
 fn clock(table: &Table, by_frames: bool) -> Result<&Field> {
     let frames = called(table, &["frame", "frames"]);
     match (by_frames, frames) {
-        (true, _) if table.time_was_chosen => table.time()?,
+        _ if table.time_was_chosen => table.time()?,
         (true, None) => {
             return Err(Error::invalid("a capture rate needs a column `frame`, and there is none")
                 .hint("choose the column that counts frames with `--time NAME`"));
         }
         (true, frames) => frames,
-        (false, _) => table.time()?,
+        // Elsewhere `T` may be a temperature, but a motion has a time.
+        (false, _) => table.time()?.or_else(|| called(table, &["t"])),
     }
     .ok_or_else(|| {
         Error::invalid("no column is the time").hint(match frames {

@@ -12,6 +12,8 @@ use crate::{Quantity, Situation};
 /// No tracker is more accurate than this, and finer steps only take time.
 const FINEST_TOLERANCE: f64 = 1e-8;
 const MAX_DESCENTS: usize = 6;
+/// A fit that misses by this many times what least squares does blames its sensor for a wrong law.
+const STRAYED: f64 = 3.0;
 /// The fewest and the most ticks in a run over the readings.
 const TICKS: [f64; 2] = [480.0, 200_000.0];
 
@@ -126,7 +128,8 @@ impl Fitted {
         let by_chance = 1.0 + 2.0 / (self.path.readings() as f64).sqrt();
         let is_plain = self.path.confidence.is_none() && inflation(&self.misses, 0.0) < by_chance;
         let robust = (!is_plain).then(|| self.form.descend(&self.path, Loss::Robust));
-        robust.flatten().unwrap_or_else(|| self.clone())
+        let stays = |law: &Self| law.variance() <= STRAYED * STRAYED * self.variance();
+        robust.flatten().filter(stays).unwrap_or_else(|| self.clone())
     }
 
     /// A function of the constants, with their covariance carried through to first order.

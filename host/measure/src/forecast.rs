@@ -16,6 +16,8 @@ use crate::{Situation, bounce};
 const NEGLIGIBLE: f64 = 9.0;
 /// The 90% point of the standard Gaussian.
 const UPPER_DECILE: f64 = 1.2816;
+/// At a lead as long as the first half, a law is off by this share over the number of its rows.
+const LAW_ERROR: f64 = 0.2;
 const MAX_PLACES: usize = 500;
 
 /// Forecasts the readings at `times`, each with its noise, from the laws that `seen` leaves open.
@@ -86,14 +88,24 @@ pub(crate) fn add_noise(
     errors.for_each(|stderr| *stderr = stderr.hypot(noise));
 }
 
-/// Widens the intervals by a share of the distance from where the object has been seen, as the
-/// first half cannot show how the rest of the picture is distorted.
-pub(crate) fn allow_for_distortion(answer: &mut Answer, seen: &Path, names: &[String], share: f64) {
+/// Widens the intervals at `times` by a share of the distance from where the object has been seen.
+/// The first half can show neither the `distortion` of the rest of the picture, nor a force too
+/// faint for its rows, whose effect grows with the lead.
+pub(crate) fn allow_for_the_unseen(
+    answer: &mut Answer,
+    seen: &Path,
+    names: &[String],
+    times: &[f64],
+    distortion: f64,
+) {
     let known = seen.thinned(MAX_PLACES).points;
     let at = |row| Point::from_fn(|axis, _| names.get(axis).map_or(0.0, |n| answer[n].point[row]));
     let beyond = |at: Point| known.iter().map(|place| (place - at).norm()).fold(f64::MAX, f64::min);
-    let rows = 0..answer[&names[0]].point.len();
-    let reach = Vec::from_iter(rows.map(|row| UPPER_DECILE * share * beyond(at(row))));
+    let reach = |(row, time): (usize, &f64)| {
+        let lead = (time - seen.times[seen.len() - 1]) / seen.duration();
+        UPPER_DECILE * distortion.hypot(LAW_ERROR * lead / seen.len() as f64) * beyond(at(row))
+    };
+    let reach = Vec::from_iter(times.iter().enumerate().map(reach));
     for Prediction { point, low, high } in answer.values_mut() {
         for (bounds, side) in low.iter_mut().zip([-1.0]).chain(high.iter_mut().zip([1.0])) {
             for (row, bound) in bounds.iter_mut().enumerate() {

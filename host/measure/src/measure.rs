@@ -80,7 +80,7 @@ pub fn measure(motion: &Motion, request: &Request<'_>) -> Result<Measured> {
         return Err(Error::failed("the run was cancelled"));
     }
     for answer in seal.forecast.iter_mut().flatten() {
-        forecast::allow_for_distortion(answer, &seen, &names, motion.distortion);
+        forecast::allow_for_the_unseen(answer, &seen, &names, &held_back.times, motion.distortion);
     }
     let law = seal.theory().map(|theory| theory.written_with(&seal.constants));
     let source = motion.source.clone();
