@@ -22,6 +22,10 @@ fn ball(frame: usize) -> Point {
     [40.0 + 8.1 * frame, 190.0 - 17.3 * frame + 0.6 * frame * frame]
 }
 
+fn shake(frame: usize) -> Point {
+    [0.9, 0.55].map(|rate: f64| (6.0 * (rate * frame as f64).sin()).round())
+}
+
 /// Films red balls over grey tiles, losslessly and at 60 frames a second, as `film.mkv`.
 fn film(shell: &Shell, balls: impl Fn(usize) -> Vec<Point>, shake: impl Fn(usize) -> Point) {
     let mut random = Seed::from(3).random();
@@ -160,7 +164,6 @@ fn a_frame_that_is_shown_twice_is_a_gap() {
 
 #[test]
 fn the_shake_of_a_camera_is_measured() {
-    let shake = |frame| [0.9, 0.55].map(|rate: f64| (6.0 * (rate * frame as f64).sin()).round());
     let shell = Shell::new();
     film(&shell, |frame| vec![ball(frame)], shake);
     let rows = shell.json(&format!("track film.mkv {TAP}"));
@@ -172,6 +175,15 @@ fn the_shake_of_a_camera_is_measured() {
 }
 
 #[test]
+fn a_proposal_is_not_misled_by_a_shake() {
+    let shell = Shell::new();
+    film(&shell, |frame| vec![ball(frame)], shake);
+    let rows = shell.json("track film.mkv");
+    assert_eq!(rows.len(), FRAMES);
+    check(&rows, 0.4, |frame| Some([0, 1].map(|axis| ball(frame)[axis] + shake(frame)[axis])));
+}
+
+#[test]
 fn the_only_thing_before_a_bare_wall_is_not_taken_for_a_shake() {
     let shell = Shell::new();
     let scene = "color=gray:320x240:30[a];color=red:30x30[b];[a][b]overlay=20+2*n:100";
@@ -180,6 +192,16 @@ fn the_only_thing_before_a_bare_wall_is_not_taken_for_a_shake() {
     assert!(rows.iter().all(|row| row["shake"].is_null()), "{}", rows[1]);
     let [x, y] = place(&rows[0]).unwrap();
     check(&rows, 0.4, |frame| Some([x + 2.0 * frame as f64, y]));
+}
+
+#[test]
+fn a_long_thing_that_slides_over_one_place_is_lifted_out_of_the_backdrop() {
+    let shell = Shell::new();
+    let scene = "color=gray:320x240:30[a];color=red:90x24[b];[a][b]overlay=20+4*n:100";
+    ffmpeg(&shell, &format!("-filter_complex {scene} -frames:v 36 {H264} slide.mp4"));
+    let rows = shell.json("track slide.mp4 --tap 64,112");
+    let [x, y] = place(&rows[0]).unwrap();
+    check(&rows, 1.0, |frame| Some([x + 4.0 * frame as f64, y]));
 }
 
 #[test]

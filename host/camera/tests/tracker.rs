@@ -19,18 +19,26 @@ fn the_built_in_scenes_are_tracked_within_a_fraction_of_a_pixel() {
             pooled.confidences.extend(score.confidences);
         }
     }
-    assert!(pooled.spearman() < -0.5, "{}", pooled.spearman());
+    assert!(pooled.spearman() < -0.6, "{}", pooled.spearman());
 }
 
 #[test]
 fn a_tap_serves_as_well_as_a_box() {
     for (scene, staging) in STAGINGS {
         let mut score = Score::default();
-        let tap = |clip: &mut Clip| clip.prompts.iter_mut().for_each(|prompt| prompt.bounds = None);
         add(&mut score, &staging(2), 1, tap);
         let seen = (score.share_found(), score.median());
         assert!(seen.0 > 0.9 && seen.1 < 0.35, "{scene}: {seen:?}");
     }
+}
+
+#[test]
+fn a_body_that_is_tapped_in_a_blur_is_followed_when_it_slows() {
+    let brakes = |t: f64| [560.0 - 480.0 * (-2.2 * t).exp(), 200.0 + 30.0 * t];
+    let mut score = Score::default();
+    add(&mut score, &Shot::default().ball("ball", 10.0, brakes), 2, tap);
+    let seen = (score.share_found(), score.median());
+    assert!(seen.0 > 0.9 && seen.1 < 0.35, "{seen:?}");
 }
 
 #[test]
@@ -83,6 +91,10 @@ fn a_senseless_prompt_is_no_crash() {
     }
 }
 
+fn tap(clip: &mut Clip) {
+    clip.prompts.iter_mut().for_each(|prompt| prompt.bounds = None);
+}
+
 fn add(score: &mut Score, shot: &Shot, level: u8, change: impl Fn(&mut Clip)) {
     let camera = shot.camera(level, 1);
     let mut film = shot.film(&camera, 60, 1);
@@ -101,25 +113,3 @@ fn check(shot: &Shot, level: u8, found: f64, worst: f64) {
     let seen = (score.share_found(), score.worst());
     assert!(seen.0 >= found && seen.1 < worst, "level {level}: {seen:?}");
 }
-#[test]
-#[ignore]
-fn dump() {
-    let v: Vec<u64> =
-        std::env::var("TKDUMP").unwrap().split(',').map(|s| s.parse().unwrap()).collect();
-    for (scene, staging) in STAGINGS {
-        for level in v[2] as u8..4 {
-            for seed in v[0]..v[1] {
-                let shot = staging(seed);
-                let camera = shot.camera(level, seed);
-                let mut film = shot.film(&camera, 90, seed);
-                eprintln!("C {scene} {level} {seed}");
-                for (name, _) in track_with(&Tracker, film.clip(), &mut film) {
-                    for f in 0..90 {
-                        let [x, y] = sealab_camera::to_image(shot.truth(&name, f));
-                        eprintln!("T {x} {y}");
-                    }
-                }
-            }
-        }
-    }
-} //DBG

@@ -5,6 +5,8 @@ use std::ops::Range;
 pub type Rgb = [f32; 3];
 /// Column and row.
 pub type Pixel = [usize; 2];
+/// Column and row, between pixels too.
+pub type Point = [f32; 2];
 
 /// Rows from the top, with red, green and blue to a pixel.
 #[derive(Clone, PartialEq, Eq)]
@@ -24,27 +26,23 @@ pub struct Area {
 impl Image {
     #[inline]
     pub fn at(&self, [x, y]: Pixel) -> Rgb {
-        self.data.as_chunks::<3>().0[y * self.width + x].map(f32::from)
+        let [red, green, blue] = self.data.as_chunks::<3>().0[y * self.width + x];
+        [red.into(), green.into(), blue.into()]
     }
 
-    /// The colour at any place, interpolated. Beyond the edge it is the edge's.
-    #[inline]
-    pub fn between(&self, place: [f32; 2]) -> Rgb {
-        [0, 1, 2].map(|channel| self.channel_between(place, channel))
-    }
-
+    /// One channel at any place, interpolated. Beyond the edge it is the edge's.
     #[inline(always)]
     pub fn channel_between(&self, [x, y]: [f32; 2], channel: usize) -> f32 {
         let part = |place: f32, size: usize| {
-            let first = (place as usize).min(size - 1);
-            ([first, (first + 1).min(size - 1)], (place - first as f32).clamp(0.0, 1.0))
+            let first = (place as i32).clamp(0, size as i32 - 1);
+            let next = (first as usize + 1).min(size - 1);
+            (first as usize, next, (place - first as f32).clamp(0.0, 1.0))
         };
-        let ((columns, right), (rows, down)) = (part(x, self.width), part(y, self.height));
-        let [top, bottom] = rows.map(|y| {
-            let [a, b] = columns.map(|x| f32::from(self.data[3 * (y * self.width + x) + channel]));
-            a + right * (b - a)
-        });
-        top + down * (bottom - top)
+        let ((left, right, across), (top, bottom, down)) =
+            (part(x, self.width), part(y, self.height));
+        let at = |x: usize, y: usize| f32::from(self.data[3 * (y * self.width + x) + channel]);
+        let along = |y: usize| at(left, y) + across * (at(right, y) - at(left, y));
+        along(top) + down * (along(bottom) - along(top))
     }
 
     pub fn set(&mut self, [x, y]: Pixel, colour: Rgb) {
@@ -80,6 +78,11 @@ impl Area {
         rows.step_by(stride).flat_map(move |y| columns.clone().step_by(stride).map(move |x| [x, y]))
     }
 
+    #[inline]
+    pub fn holds(&self, [x, y]: Pixel) -> bool {
+        self.columns.contains(&x) && self.rows.contains(&y)
+    }
+
     pub fn grown(&self, by: usize, within: &Self) -> Self {
         let grow = |range: &Range<usize>, limit: &Range<usize>| {
             range.start.saturating_sub(by).max(limit.start)..(range.end + by).min(limit.end)
@@ -105,7 +108,7 @@ pub fn distance<const N: usize>(a: [f32; N], b: [f32; N]) -> f32 {
 
 #[inline]
 pub fn scaled(colour: Rgb, gain: f32) -> Rgb {
-    colour.map(|value| value * gain)
+    [colour[0] * gain, colour[1] * gain, colour[2] * gain]
 }
 
 pub fn median(values: impl Iterator<Item = f32>) -> Option<f32> {

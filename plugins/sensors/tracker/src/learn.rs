@@ -1,12 +1,13 @@
 //! From a prompt to the size and the colours of its body, which is then taken off the stage.
 
-use sealab_imaging::{Area, Image, Pixel, Rgb, blobs, distance, median, quantile};
+use sealab_imaging::{
+    Area, Image, Pixel, Point, Rgb, Shot, Stage, blobs, distance, median, quantile,
+};
 use sealab_sdk::Prompt;
 
-use crate::Point;
 use crate::look::Look;
 use crate::outline::Outline;
-use crate::stage::{Shot, Stage};
+use crate::unmask::uncover;
 
 /// How much looser than its body a prompt's box is taken to be, in pixels.
 const SLACK: f32 = 4.0;
@@ -22,6 +23,17 @@ pub struct Body {
     /// Its frame, and its place then, which is only a hint if it was hidden.
     pub frame: usize,
     pub start: Point,
+}
+
+impl Body {
+    /// Half its shorter side.
+    pub fn thickness(&self) -> f32 {
+        self.half[0].min(self.half[1])
+    }
+
+    pub fn starts_at(&self, place: Point) -> bool {
+        (0..2).all(|axis| (place[axis] - self.start[axis]).abs() < self.half[axis])
+    }
 }
 
 /// `None` if nothing there can be told from the scene.
@@ -44,7 +56,10 @@ pub fn body(prompt: &Prompt, frame: &Image, stage: &mut Stage) -> Option<Body> {
             half,
             point,
         ),
-        None => tapped(point, &area, &stage.steady_shot(frame))?,
+        None => {
+            uncover(point, &area, frame, stage);
+            tapped(point, &area, &stage.steady_shot(frame))?
+        }
     };
     let body = Body { look, half, frame: prompt.frame, start };
     clear_resting_place(&body, frame, stage);
@@ -62,14 +77,14 @@ fn clear_resting_place(body: &Body, frame: &Image, stage: &mut Stage) {
     let own = frame.around(body.start, reach);
     let under: Vec<(Pixel, Rgb)> = resting
         .flat_map(|patch| frame.around(patch.centre, reach).pixels(1))
-        .filter(|[x, y]| !(own.columns.contains(x) && own.rows.contains(y)))
+        .filter(|&pixel| !own.holds(pixel))
         .map(|pixel| (pixel, shot.at(pixel)))
         .collect();
     under.into_iter().for_each(|(pixel, colour)| stage.backdrop.set(pixel, colour));
 }
 
 /// The body is what differs from the stage, narrowed to the colours at its heart.
-fn tapped(tap: Point, area: &Area, shot: &Shot<'_>) -> Option<(Look, Point, Point)> {
+pub fn tapped(tap: Point, area: &Area, shot: &Shot<'_>) -> Option<(Look, Point, Point)> {
     let (backdrop, threshold) = (&shot.stage.backdrop, shot.stage.threshold);
     let change = |pixel: Pixel| distance(shot.at(pixel), backdrop.at(pixel));
     let strong = quantile(backdrop.around(tap, [5.0; 2]).pixels(1).map(change), 0.9)?;
@@ -154,5 +169,5 @@ fn disc(image: &Image, centre: Point, half: Point) -> impl Iterator<Item = Pixel
 fn ring(image: &Image, centre: Point, half: Point) -> impl Iterator<Item = Pixel> + use<> {
     let [inner, outer] =
         [10.0, 13.0].map(|margin| image.around(centre, half.map(|half| half + margin)));
-    outer.pixels(1).filter(move |[x, y]| !(inner.columns.contains(x) && inner.rows.contains(y)))
+    outer.pixels(1).filter(move |&pixel| !inner.holds(pixel))
 }

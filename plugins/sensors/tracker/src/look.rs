@@ -1,6 +1,6 @@
 //! A body's colours, and how much of a pixel they fill.
 
-use sealab_imaging::{Rgb, distance, squared_distance};
+use sealab_imaging::{Rgb, Run, distance, scaled, squared_distance};
 
 const MAX_COLOURS: usize = 4;
 /// A colour that less of the body has is left out.
@@ -49,41 +49,60 @@ impl Look {
     }
 
     /// The share of a pixel that the body covers, if `behind` is what it would hide there.
-    /// Both may be shaded, so that a shadow is not taken for more of the body.
     #[inline]
     pub fn share(&self, seen: Rgb, behind: Rgb, threshold: f32) -> f32 {
-        let change = minus(seen, behind);
-        let changed = dot(change, change);
-        if changed < threshold * threshold {
-            return 0.0;
-        }
-        let mut best = (f32::MAX, 0.0);
-        for &colour in &self.colours {
-            let contrast = minus(colour, behind);
-            let (cc, cb, bb) =
-                (dot(contrast, contrast), dot(contrast, behind), dot(behind, behind));
-            if cc < threshold * threshold {
-                continue;
-            }
-            // Least squares for: change = cover * contrast - dimming * behind.
-            let (along, darker) = (dot(change, contrast), dot(change, behind));
-            let dimming = ((along * cb / cc - darker) / (bb - cb * cb / cc + STEADY_LIGHT))
-                .clamp(DIMMING[0], DIMMING[1]);
-            let cover = ((along + dimming * cb) / cc).clamp(0.0, 1.6);
-            let left = [0, 1, 2].map(|channel| {
-                change[channel] - cover * contrast[channel] + dimming * behind[channel]
-            });
-            let share = cover / (1.0 - dimming);
-            // Of colours that fit alike, one that fills the pixel is likelier than one that overfills it.
-            let misfit = dot(left, left) / (threshold * threshold + 0.06 * changed)
-                + 0.3 * (share - 1.0).max(0.0).powi(2);
-            if misfit < best.0 {
-                best = (misfit, share.min(1.0));
-            }
-        }
-        let (misfit, share) = best;
-        if share < FAINTEST { 0.0 } else { share * (2.0 - misfit).clamp(0.0, 1.0) }
+        self.shares(&seen.into(), &behind.into(), threshold)[0]
     }
+
+    #[inline(always)]
+    pub fn shares<const N: usize>(
+        &self,
+        seen: &Run<N>,
+        behind: &Run<N>,
+        threshold: f32,
+    ) -> [f32; N] {
+        let (noise, mut has_changed) = (threshold * threshold, false);
+        for lane in 0..N {
+            let change = minus(seen.at(lane), behind.at(lane));
+            has_changed |= dot(change, change) >= noise;
+        }
+        let (mut misfits, mut shares) = ([f32::MAX; N], [0.0; N]);
+        if !has_changed {
+            return shares;
+        }
+        for &colour in &self.colours {
+            for lane in 0..N {
+                let (misfit, share) = unmix(seen.at(lane), behind.at(lane), colour, noise);
+                let is_better = misfit < misfits[lane];
+                misfits[lane] = if is_better { misfit } else { misfits[lane] };
+                shares[lane] = if is_better { share } else { shares[lane] };
+            }
+        }
+        for (share, misfit) in shares.iter_mut().zip(&misfits) {
+            *share = if *share < FAINTEST { 0.0 } else { *share * (2.0 - misfit).clamp(0.0, 1.0) };
+        }
+        shares
+    }
+}
+
+/// How badly a mix of `colour` and `behind` fits what is seen, and the colour's share in it. Both
+/// may be shaded, so that a shadow is not taken for more of the body. `noise` is in squared levels.
+#[inline(always)]
+fn unmix(seen: Rgb, behind: Rgb, colour: Rgb, noise: f32) -> (f32, f32) {
+    let (change, contrast) = (minus(seen, behind), minus(colour, behind));
+    let (cc, cb, bb) = (dot(contrast, contrast), dot(contrast, behind), dot(behind, behind));
+    // Least squares for: change = cover * contrast - dimming * behind.
+    let (changed, along, darker) =
+        (dot(change, change), dot(change, contrast), dot(change, behind));
+    let dimming = ((along * cb - darker * cc) / ((bb + STEADY_LIGHT) * cc - cb * cb))
+        .clamp(DIMMING[0], DIMMING[1]);
+    let cover = ((along + dimming * cb) / cc).clamp(0.0, 1.6);
+    let left = minus(change, minus(scaled(contrast, cover), scaled(behind, dimming)));
+    let share = cover / (1.0 - dimming);
+    // Of colours that fit alike, one that fills the pixel is likelier than one that overfills it.
+    let excess = (share - 1.0).max(0.0);
+    let misfit = dot(left, left) / (noise + 0.06 * changed) + 0.3 * excess * excess;
+    (if (changed < noise) | (cc < noise) { f32::MAX } else { misfit }, share.min(1.0))
 }
 
 fn mean(colours: impl Iterator<Item = Rgb>) -> Rgb {

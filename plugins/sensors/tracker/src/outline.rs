@@ -1,8 +1,6 @@
 //! The extent of the thing under a tap, without the string or the fingers that hold it.
 
-use sealab_imaging::{Area, Pixel, blobs};
-
-use crate::Point;
+use sealab_imaging::{Area, Pixel, Point, blobs, distance};
 
 /// A part that is thinner than this share of the thickest is not the thing.
 const THINNEST: f32 = 0.6;
@@ -28,9 +26,7 @@ impl Outline {
     /// `None` if nothing `is_inside` near the tap.
     pub fn around(tap: Point, area: &Area, is_inside: impl Fn(Pixel) -> bool) -> Option<Self> {
         let depths = Depths::new(area, is_inside);
-        let from = |point: Point, pixel: Pixel| {
-            (pixel[0] as f32 - point[0]).hypot(pixel[1] as f32 - point[1])
-        };
+        let from = |point: Point, pixel: Pixel| distance([pixel[0] as f32, pixel[1] as f32], point);
         // The largest disc that holds the tap, or else the one that comes nearest to it.
         let worth = |pixel: &Pixel| {
             depths.at(*pixel) - 3.0 * (from(tap, *pixel) - depths.at(*pixel)).max(0.0)
@@ -43,11 +39,9 @@ impl Outline {
         let is_core = |pixel: Pixel| {
             depths.at(pixel) > THINNEST * depth && from(heart, pixel) < LONGEST * depth
         };
-        let holds =
-            |area: &Area| area.columns.contains(&middle[0]) && area.rows.contains(&middle[1]);
         let cores = blobs(area, 1, |pixel| f32::from(is_core(pixel)))
             .into_iter()
-            .filter(|blob| holds(&blob.bounds));
+            .filter(|blob| blob.bounds.holds(middle));
         let core = cores.max_by(|a, b| a.mass.total_cmp(&b.mass))?;
         let half = [core.bounds.columns.len(), core.bounds.rows.len()]
             .map(|side| 0.5 * side as f32 + (THINNEST * depth).floor());

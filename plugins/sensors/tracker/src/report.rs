@@ -1,21 +1,28 @@
 //! From a route to a track: gaps in place of what cannot be believed, and a confidence in the rest.
 
-use sealab_imaging::{distance, median, quantile};
+use sealab_imaging::{Point, distance, median, quantile};
 use sealab_sdk::{Column, Track};
 
-use crate::Point;
 use crate::learn::Body;
 use crate::route::Route;
 use crate::sighting::Sighting;
+use crate::smooth::Trail;
 
 /// A step under this share of those around it is a repeated frame.
 const REPEAT: f32 = 0.2;
 const MAX_REPEATS: usize = 3;
 /// A mass may be off by this share, however steady it is.
 const SLACK: f32 = 0.1;
-/// The frames on each side through which a smooth path is drawn, and its degree.
-const REACH: usize = 5;
-const DEGREE: i32 = 5;
+/// The fewest sightings of one mass that make it the usual one.
+const MIN_ALIKE: usize = 4;
+/// A mass may also be off by as much as can move the centroid this far, in pixels.
+const HARMLESS: f32 = 1.0;
+/// However unsteady a mass is, one that is under this share of the usual is of a part.
+const LEAST: f32 = 0.45;
+/// A sighting of an odd mass is kept if the others' path passes within this many usual wobbles,
+/// and it pulls that path by less than this.
+const ON_PATH: f32 = 3.0;
+const MAX_LEVERAGE: f32 = 0.75;
 /// The expected error at which confidence is one half, in pixels.
 const HALF_CONFIDENCE: f32 = 0.5;
 
@@ -23,6 +30,7 @@ const HALF_CONFIDENCE: f32 = 0.5;
 struct Whole {
     mass: f32,
     scatter: f32,
+    thickness: f32,
 }
 
 pub fn track(
@@ -35,29 +43,29 @@ pub fn track(
     let (mut x, mut y, mut confidence, mut border) =
         (gaps(), gaps(), gaps(), vec![false; times.len()]);
     let mut width = None;
-    if let Some((body, whole)) = body.zip(Whole::of(&route)) {
+    if let Some(whole) = body.and_then(|body| Whole::of(&route, body)) {
         drop_repeats(&mut route);
-        let all = route.clone(); //DBG
+        let all = route.clone();
         whole.drop_others(&mut route);
-        if std::env::var("TKDUMP").is_ok() { eprintln!("B {} {} {} {}", body.half[0], body.half[1], whole.mass, whole.scatter); for (f, s) in all.iter().enumerate() { if let Some(s) = s { eprintln!("S {f} {} {} {} {} {} {} {} {}", s.place[0], s.place[1], s.mass, s.spread[0], s.spread[1], s.spread[2], s.border as u8, route[f].is_some() as u8); } } } //DBG
-        let wobbles: Vec<Option<f32>> =
-            (0..route.len()).map(|frame| wobble(&route, times, frame)).collect();
+        restore_those_on_the_path(&mut route, &all, times);
+        let wobbles = Trail::new(&route, times).wobbles();
         let usual = median(wobbles.iter().flatten().copied()).unwrap_or(HALF_CONFIDENCE);
+        let usually = |of| median(route.iter().flatten().filter(|seen| !seen.border).map(of));
+        let length = usually(Sighting::length as fn(&Sighting) -> f32);
+        width = usually(Sighting::width).map(f64::from);
         for (frame, seen) in route.iter().enumerate() {
             let Some(seen) = seen else { continue };
             let shift = shifts.map_or([0.0; 2], |shifts| shifts[frame]);
             [x[frame], y[frame]] = [0, 1].map(|axis| f64::from(seen.place[axis] + shift[axis]));
             // What is missing from a body, or added to it, lies about a radius off its centre.
-            let lopsided = (seen.mass / whole.mass - 1.0).abs() * body.half[0].min(body.half[1]);
-            let error = (0.25 * usual * usual
-                + wobbles[frame].unwrap_or(2.0 * usual).powi(2)
-                + 0.1 * lopsided * lopsided)
-                .sqrt();
+            let lopsided = (seen.mass / whole.mass - 1.0) * whole.thickness;
+            let stretched = length.map_or(0.0, |length| seen.length() - length);
+            let wobble = wobbles[frame].unwrap_or(2.0 * usual);
+            let causes = [wobble, 0.4 * usual, 0.25 * lopsided, 0.05 * stretched];
+            let error = distance(causes, [0.0; 4]);
             (confidence[frame], border[frame]) =
                 (f64::from(HALF_CONFIDENCE / (HALF_CONFIDENCE + error)), seen.border);
         }
-        width =
-            median(route.iter().flatten().filter(|seen| !seen.border).map(Sighting::width)).map(f64::from);
     }
     let shake = shifts.map(|shifts| {
         [0, 1].map(|axis| shifts.iter().map(|shift| f64::from(shift[axis])).collect())
@@ -66,7 +74,7 @@ pub fn track(
 }
 
 impl Whole {
-    fn of(route: &Route) -> Option<Self> {
+    fn of(route: &Route, body: &Body) -> Option<Self> {
         let mut places: Vec<&Sighting> = route.iter().flatten().collect();
         if places.iter().any(|seen| !seen.border) {
             places.retain(|seen| !seen.border);
@@ -77,10 +85,12 @@ impl Whole {
         let near = |mass: f32| masses().filter(move |other| (other / mass - 1.0).abs() < 0.04);
         let deciles: Option<Vec<f32>> =
             (5..10).map(|tenth| quantile(masses(), tenth as f32 / 10.0)).collect();
-        let mass = median(near(deciles?.into_iter().max_by_key(|mass| near(*mass).count())?))?;
+        let commonest = deciles?.into_iter().max_by_key(|mass| near(*mass).count())?;
+        let is_chance = near(commonest).count() < MIN_ALIKE;
+        let mass = if is_chance { median(masses()) } else { median(near(commonest)) }?;
         // Hiding only takes away, so what lies above the commonest mass shows how much the body itself varies.
         let above = masses().map(|own| own - mass).filter(|excess| *excess >= 0.0);
-        Some(Self { mass, scatter: quantile(above, 0.6)? })
+        Some(Self { mass, scatter: quantile(above, 0.6)?, thickness: body.thickness() })
     }
 
     /// One of another mass is partly hidden, or joined to something, and its centroid is not the body's.
@@ -96,10 +106,27 @@ impl Whole {
     }
 
     fn admits(&self, seen: &Sighting, slack: f32) -> bool {
+        let slack = slack * (HARMLESS / (SLACK * self.thickness)).max(1.0);
         let tolerance = (6.0 * self.scatter).max(slack * self.mass);
-        let least =
-            (self.mass - tolerance).min(if seen.border { 0.5 * self.mass } else { f32::MAX });
+        let least = (self.mass - tolerance)
+            .min(if seen.border { 0.5 * self.mass } else { f32::MAX })
+            .max(LEAST * self.mass);
         (least..=self.mass + tolerance).contains(&seen.mass)
+    }
+}
+
+/// A mass also changes with the light, and with what lies behind the body.
+fn restore_those_on_the_path(route: &mut Route, all: &Route, times: &[f64]) {
+    let trail = Trail::new(route, times);
+    let Some(usual) = median(trail.wobbles().into_iter().flatten()) else { return };
+    for (frame, (kept, seen)) in route.iter_mut().zip(all).enumerate() {
+        let is_on_path = |seen: &Sighting| {
+            !seen.border
+                && trail.through(frame, seen.place).is_some_and(|fit| {
+                    fit.leverage < MAX_LEVERAGE && fit.miss < ON_PATH * usual * (1.0 - fit.leverage)
+                })
+        };
+        *kept = kept.or_else(|| seen.filter(is_on_path));
     }
 }
 
@@ -126,36 +153,4 @@ fn drop_repeats(route: &mut Route) {
             route[seen[index + 1].0] = None;
         }
     }
-}
-
-/// How far a sighting is from the polynomial that fits it and those around it.
-fn wobble(route: &Route, times: &[f64], frame: usize) -> Option<f32> {
-    let first = frame.saturating_sub(REACH).min(route.len().saturating_sub(2 * REACH + 1));
-    let is_whole = |other: &usize| route[*other].is_some_and(|seen| !seen.border);
-    let near: Vec<usize> =
-        (first..route.len().min(first + 2 * REACH + 1)).filter(is_whole).collect();
-    let own = near.iter().position(|other| *other == frame).filter(|_| near.len() > 4)?;
-    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
-    let without = |mut values: Vec<f64>, parts: &[Vec<f64>]| {
-        for part in parts {
-            let share = dot(&values, part) / dot(part, part);
-            values.iter_mut().zip(part).for_each(|(value, by)| *value -= share * by);
-        }
-        values
-    };
-    let mut parts: Vec<Vec<f64>> = Vec::new();
-    for power in 0..=DEGREE.min(near.len() as i32 - 3) {
-        parts.push(without(
-            near.iter().map(|&other| (times[other] - times[frame]).powi(power)).collect(),
-            &parts,
-        ));
-    }
-    let places = |axis: usize| {
-        near.iter()
-            .flat_map(|&other| route[other])
-            .map(|seen| f64::from(seen.place[axis]))
-            .collect()
-    };
-    let [x, y] = [0, 1].map(|axis| without(places(axis), &parts)[own]);
-    Some(x.hypot(y) as f32).filter(|miss| miss.is_finite())
 }

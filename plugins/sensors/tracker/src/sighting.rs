@@ -1,10 +1,9 @@
 //! The places in one frame where a body may be.
 
-use sealab_imaging::{Area, Pixel};
+use multiversion::multiversion;
+use sealab_imaging::{Area, LANES, Pixel, Point, Shot};
 
-use crate::Point;
 use crate::learn::Body;
-use crate::stage::Shot;
 
 const MAX_SIGHTINGS: usize = 12;
 /// A box is within something far larger if one of 2.2 times its sides holds this many times more.
@@ -27,6 +26,22 @@ pub struct Sighting {
     pub border: bool,
 }
 
+impl Sighting {
+    /// The diameter of a disc that is as narrow as it. Blur leaves that as it is.
+    pub fn width(&self) -> f32 {
+        self.diameter(-1.0)
+    }
+
+    pub fn length(&self) -> f32 {
+        self.diameter(1.0)
+    }
+
+    fn diameter(&self, sign: f32) -> f32 {
+        let [xx, xy, yy] = self.spread;
+        4.0 * (0.5 * (xx + yy) + sign * (0.5 * (xx - yy)).hypot(xy)).max(0.0).sqrt()
+    }
+}
+
 /// Keeps its memory from frame to frame.
 #[derive(Default)]
 pub struct Scanner {
@@ -45,9 +60,14 @@ struct Grid {
 }
 
 impl Scanner {
+    /// What there is of the body at one place.
+    pub fn examine(&mut self, shot: &Shot<'_>, body: &Body, place: Point) -> Sighting {
+        self.fine.examine(shot, body, place).0
+    }
+
     /// The fullest places first.
     pub fn scan(&mut self, shot: &Shot<'_>, body: &Body) -> Vec<Sighting> {
-        let (thickness, backdrop) = (body.half[0].min(body.half[1]), &shot.stage.backdrop);
+        let (thickness, backdrop) = (body.thickness(), &shot.stage.backdrop);
         self.coarse.fill(shot, body, &backdrop.area(), (0.6 * thickness).max(1.0) as usize);
         let coarse = &self.coarse;
         let least = FAINTEST * 4.0 * body.half[0] * body.half[1];
@@ -86,11 +106,39 @@ fn is_near(a: Point, b: Point, half: Point) -> bool {
     (0..2).all(|axis| (a[axis] - b[axis]).abs() <= half[axis])
 }
 
+#[multiversion(targets("x86_64+avx512bw+avx512vl", "x86_64+avx2"))]
+fn fill_row(
+    shot: &Shot<'_>,
+    body: &Body,
+    [left, y]: Pixel,
+    stride: usize,
+    shares: &mut [f32],
+    above: &[f32],
+    sums: &mut [f32],
+) {
+    let (stage, mut along) = (shot.stage, 0.0);
+    for start in (0..shares.len()).step_by(LANES) {
+        let (first, cells) = ([left + start * stride, y], start..shares.len().min(start + LANES));
+        let behind = stage.backdrop.run(first, stride, [0.0; 2], 1.0);
+        let own = body.look.shares(&shot.run(first, stride), &behind, stage.threshold);
+        shares[cells.clone()].copy_from_slice(&own[..cells.len()]);
+        let cells = sums[cells.clone()].iter_mut().zip(&above[cells]);
+        if own == [0.0; LANES] {
+            cells.for_each(|(sum, above)| *sum = above + along);
+        } else {
+            for ((sum, above), share) in cells.zip(own) {
+                along += share;
+                *sum = above + along;
+            }
+        }
+    }
+}
+
 impl Grid {
     /// What lies around a peak, and the window that holds it.
     fn examine(&mut self, shot: &Shot<'_>, body: &Body, peak: Point) -> (Sighting, Point) {
         let reach = body.half.map(|half| 2.2 * half + 8.0);
-        let thickness = body.half[0].min(body.half[1]);
+        let thickness = body.thickness();
         let stride = (thickness / 14.0).max(1.0) as usize;
         let mut around = |centre: Point| {
             self.fill(shot, body, &shot.stage.backdrop.around(centre, reach), stride);
@@ -103,22 +151,17 @@ impl Grid {
     }
 
     fn fill(&mut self, shot: &Shot<'_>, body: &Body, area: &Area, stride: usize) {
-        let (backdrop, threshold) = (&shot.stage.backdrop, shot.stage.threshold);
         (self.origin, self.stride) = ([area.columns.start, area.rows.start], stride);
         self.size = [area.columns.len(), area.rows.len()].map(|side| side.div_ceil(stride));
         let width = self.size[0] + 1;
-        self.shares.clear();
-        self.sums.clear();
-        self.sums.resize(width, 0.0);
-        for y in area.rows.clone().step_by(stride) {
-            let mut along = 0.0;
-            self.sums.push(0.0);
-            for x in area.columns.clone().step_by(stride) {
-                let share = body.look.share(shot.at([x, y]), backdrop.at([x, y]), threshold);
-                along += share;
-                self.shares.push(share);
-                self.sums.push(self.sums[self.sums.len() - width] + along);
-            }
+        self.shares.resize(self.size[0] * self.size[1], 0.0);
+        self.sums.resize(width * (self.size[1] + 1), 0.0);
+        self.sums[..width].fill(0.0);
+        for (row, shares) in self.shares.chunks_mut(self.size[0]).enumerate() {
+            let first = [self.origin[0], self.origin[1] + row * stride];
+            let (above, sums) = self.sums[row * width..][..2 * width].split_at_mut(width);
+            sums[0] = 0.0;
+            fill_row(shot, body, first, stride, shares, &above[1..], &mut sums[1..]);
         }
     }
 

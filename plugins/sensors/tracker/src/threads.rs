@@ -2,9 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use sealab_imaging::distance;
+use sealab_imaging::{Point, distance};
 
-use crate::Point;
 use crate::sighting::Sighting;
 
 /// The frames that a thread may skip.

@@ -1,10 +1,9 @@
-//! The scene without what moves, in the pixels of the first prompted frame.
+//! The scene without what moves, in the pixels of a reference frame.
 
 use std::rc::Rc;
 
-use sealab_imaging::{Image, Pixel, Rgb, Samples, Still, gain, scaled};
+use crate::{Image, Pixel, Point, Rgb, Run, Samples, Still, gain, scaled};
 
-use crate::Point;
 use crate::shake::Landmarks;
 
 pub struct Stage {
@@ -22,7 +21,8 @@ pub struct Stage {
 pub struct Shot<'a> {
     pub stage: &'a Stage,
     frame: &'a Image,
-    gain: f32,
+    /// What the frame is multiplied by to be as bright as the backdrop.
+    pub gain: f32,
     /// What is added to a place on the stage to find it in the frame.
     pub shift: Point,
 }
@@ -40,7 +40,7 @@ impl Stage {
         let shifts: Vec<Point> = samples.values().map(locate).collect();
         let shakes = 3 * moved > shifts.len();
         let steadied = |((&index, sample), shift): ((&usize, &Rc<Image>), Point)| {
-            (index, if shakes { Rc::new(shifted(sample, shift)) } else { sample.clone() })
+            (index, if shakes { Rc::new(sample.shifted(shift)) } else { sample.clone() })
         };
         let samples: Samples = samples.iter().zip(shifts).map(steadied).collect();
         let frames = Vec::from_iter(samples.values().map(|sample| &**sample));
@@ -76,26 +76,19 @@ impl Stage {
 }
 
 impl Shot<'_> {
+    /// Only of a [steady shot](Stage::steady_shot).
     #[inline]
     pub fn at(&self, pixel: Pixel) -> Rgb {
-        match self.shift {
-            [0.0, 0.0] => scaled(self.frame.at(pixel), self.gain),
-            [dx, dy] => {
-                scaled(self.frame.between([pixel[0] as f32 + dx, pixel[1] as f32 + dy]), self.gain)
-            }
-        }
+        scaled(self.frame.at(pixel), self.gain)
+    }
+
+    #[inline(always)]
+    pub fn run(&self, first: Pixel, stride: usize) -> Run {
+        self.frame.run(first, stride, self.shift, self.gain)
     }
 
     /// The whole frame, on the backdrop.
     pub fn steadied(&self) -> Image {
-        if self.shift == [0.0; 2] { self.frame.clone() } else { shifted(self.frame, self.shift) }
+        if self.shift == [0.0; 2] { self.frame.clone() } else { self.frame.shifted(self.shift) }
     }
-}
-
-fn shifted(image: &Image, [dx, dy]: Point) -> Image {
-    let mut moved = image.clone();
-    image.area().pixels(1).for_each(|pixel| {
-        moved.set(pixel, image.between([pixel[0] as f32 + dx, pixel[1] as f32 + dy]))
-    });
-    moved
 }

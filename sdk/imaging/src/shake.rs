@@ -1,8 +1,6 @@
 //! How far a frame is shifted against a reference, judged at the reference's sharpest places.
 
-use sealab_imaging::{Image, Pixel, median};
-
-use crate::Point;
+use crate::{Image, Pixel, Point, median};
 
 /// The frame is parted into about this many cells along its shorter side, each with one landmark.
 const CELLS: usize = 12;
@@ -69,19 +67,22 @@ impl Landmarks {
         for (step, steps, every) in [(coarse, self.reach / coarse, 3), (1, coarse, 3), (1, 1, 1)] {
             let around =
                 |centre: f32| (-steps..=steps).map(move |count| centre + (count * step) as f32);
-            let tried = around(best[1])
-                .flat_map(|y| around(best[0]).map(move |x| [x, y]))
-                .chain([guess.map(f32::round)]);
-            // A tie goes to the last, which is no movement.
-            let costs = tried.map(|shift| (-self.cost(frame, gain, shift, every), shift));
-            best = costs.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(best, |(_, shift)| shift);
+            let tried = around(best[1]).flat_map(|y| around(best[0]).map(move |x| [x, y]));
+            // A tie goes to the first, which is no movement.
+            let mut least = f32::MAX;
+            for shift in [guess.map(f32::round)].into_iter().chain(Vec::from_iter(tried)) {
+                let cost = self.cost(frame, gain, shift, every, least);
+                if cost < least {
+                    (least, best) = (cost, shift);
+                }
+            }
         }
         (0..4).fold(best, |shift, _| self.refined(frame, gain, shift))
     }
 
     /// Whether a shift explains a frame clearly better than none, as it need not in a bare scene.
     pub fn is_shifted(&self, frame: &Image, gain: f32, shift: Point) -> bool {
-        let cost = |shift| self.cost(frame, gain, shift, 1);
+        let cost = |shift| self.cost(frame, gain, shift, 1, f32::MAX);
         let is_mended = |mark: &&Landmark| {
             mark.miss(frame, gain, [0.0; 2]).abs() - mark.miss(frame, gain, shift).abs() > MENDED
         };
@@ -90,12 +91,16 @@ impl Landmarks {
             && self.marks.iter().filter(is_mended).count() as f32 > WIDELY * self.marks.len() as f32
     }
 
-    fn cost(&self, frame: &Image, gain: f32, shift: Point, every: usize) -> f32 {
-        self.marks
-            .iter()
-            .step_by(every)
-            .map(|mark| mark.miss(frame, gain, shift).abs().min(HIDDEN))
-            .sum()
+    /// The sum over `every`th landmark, which stops once it reaches `enough`.
+    fn cost(&self, frame: &Image, gain: f32, shift: Point, every: usize, enough: f32) -> f32 {
+        let mut sum = 0.0;
+        for mark in self.marks.iter().step_by(every) {
+            sum += mark.miss(frame, gain, shift).abs().min(HIDDEN);
+            if sum >= enough {
+                break;
+            }
+        }
+        sum
     }
 
     /// One step of Lucas and Kanade's method.
@@ -116,13 +121,26 @@ impl Landmarks {
 }
 
 impl Landmark {
+    #[inline]
     fn miss(&self, frame: &Image, gain: f32, shift: Point) -> f32 {
         gain * level(frame, [self.place[0] + shift[0], self.place[1] + shift[1]]) - self.level
     }
 }
 
 /// The green around a place, a little smoothed, as the slopes of noise are no landmarks.
+#[inline]
 fn level(image: &Image, [x, y]: Point) -> f32 {
+    let (column, row) = (x as i32, y as i32);
+    let is_inner = (1..image.width as i32 - 1).contains(&column)
+        && (1..image.height as i32 - 1).contains(&row);
+    // The search tries whole pixels, for which this is the same and far quicker.
+    if is_inner && [column as f32, row as f32] == [x, y] {
+        let own = 3 * (row as usize * image.width + column as usize) + 1;
+        let (down, green) = (3 * image.width, |at: usize| u16::from(image.data[at]));
+        let square =
+            |at: usize| green(at) + green(at + 3) + green(at + down) + green(at + down + 3);
+        return 0.125 * f32::from(square(own - down - 3) + square(own));
+    }
     let green = |dx: f32, dy: f32| image.channel_between([x + dx, y + dy], 1);
     0.5 * (green(-0.5, -0.5) + green(0.5, 0.5))
 }
