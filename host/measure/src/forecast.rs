@@ -18,6 +18,8 @@ const NEGLIGIBLE: f64 = 9.0;
 const UPPER_DECILE: f64 = 1.2816;
 /// At a lead as long as the first half, a law is off by this share over the number of its rows.
 const LAW_ERROR: f64 = 0.2;
+/// A line misses a parabola by this many times more at a lead of 1 than where it was fitted.
+const MISFIT_GROWTH: f64 = 29.0;
 const MAX_PLACES: usize = 500;
 
 /// Forecasts the readings at `times`, each with its noise, from the laws that `seen` leaves open.
@@ -67,11 +69,27 @@ fn voice(law: &Fitted, bic: f64, axes: Axes, names: &[String], times: &[f64]) ->
     let mut estimates = law.fit.predict(&as_read, &law.form.unknowns, trials)?;
     let spare = (law.path.readings() - law.form.unknowns.len()) as f64 / names.len() as f64;
     for (axis, name) in names.iter().enumerate() {
-        let misses = law.misses.iter().map(|miss| (axes.turn * miss)[axis]);
-        add_noise(&mut estimates[0], name, misses, spare);
+        let misses = Vec::from_iter(law.misses.iter().map(|miss| (axes.turn * miss)[axis]));
+        add_noise(&mut estimates[0], name, misses.iter().copied(), spare);
+        // A law that comes round again is tested on the very states that it forecasts.
+        if !matches!(law.form.situation, Situation::Swinging | Situation::Circular) {
+            let (trend, estimate) = (MISFIT_GROWTH * trend(&misses), estimates[0].get_mut(name));
+            for (stderr, time) in estimate.into_iter().flat_map(|e| e.stderr.iter_mut()).zip(times)
+            {
+                *stderr = stderr.hypot(trend * law.path.lead(*time).powi(2));
+            }
+        }
     }
     let degrees_of_freedom = law.fit.degrees_of_freedom;
     Ok(Weighted { weight: (-0.5 * bic).exp(), degrees_of_freedom, estimates })
+}
+
+/// The size of the part of the misses that neighbours share by more than chance.
+fn trend(misses: &[f64]) -> f64 {
+    let rows = misses.len() as f64;
+    let shared: f64 = misses.array_windows().map(|[a, b]| a * b).sum();
+    let by_chance = misses.iter().map(|miss| miss * miss).sum::<f64>() / rows.sqrt();
+    ((shared - by_chance).max(0.0) / rows).sqrt()
 }
 
 /// What is forecast is a reading, which misses the law as those before it did.
@@ -102,8 +120,8 @@ pub(crate) fn allow_for_the_unseen(
     let at = |row| Point::from_fn(|axis, _| names.get(axis).map_or(0.0, |n| answer[n].point[row]));
     let beyond = |at: Point| known.iter().map(|place| (place - at).norm()).fold(f64::MAX, f64::min);
     let reach = |(row, time): (usize, &f64)| {
-        let lead = (time - seen.times[seen.len() - 1]) / seen.duration();
-        UPPER_DECILE * distortion.hypot(LAW_ERROR * lead / seen.len() as f64) * beyond(at(row))
+        let share = distortion.hypot(LAW_ERROR * seen.lead(*time) / seen.len() as f64);
+        UPPER_DECILE * share * beyond(at(row))
     };
     let reach = Vec::from_iter(times.iter().enumerate().map(reach));
     for Prediction { point, low, high } in answer.values_mut() {

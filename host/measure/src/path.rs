@@ -44,6 +44,11 @@ impl Path {
         self.times[self.len() - 1] - self.times[0]
     }
 
+    /// How far a time is beyond the last row, in durations.
+    pub fn lead(&self, time: f64) -> f64 {
+        (time - self.times[self.len() - 1]) / self.duration()
+    }
+
     /// Each point with its time since the first.
     pub fn rows(&self) -> impl Iterator<Item = (f64, Point)> + Clone {
         self.times.iter().zip(&self.points).map(|(time, point)| (time - self.times[0], *point))
