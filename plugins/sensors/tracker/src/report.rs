@@ -17,8 +17,6 @@ const SLACK: f32 = 0.1;
 const MIN_ALIKE: usize = 4;
 /// A mass may also be off by as much as can move the centroid this far, in pixels.
 const HARMLESS: f32 = 1.0;
-/// However unsteady a mass is, one that is under this share of the usual is of a part.
-const LEAST: f32 = 0.45;
 /// A sighting of an odd mass is kept if the others' path passes within this many usual wobbles,
 /// and it pulls that path by less than this.
 const ON_PATH: f32 = 3.0;
@@ -108,9 +106,8 @@ impl Whole {
     fn admits(&self, seen: &Sighting, slack: f32) -> bool {
         let slack = slack * (HARMLESS / (SLACK * self.thickness)).max(1.0);
         let tolerance = (6.0 * self.scatter).max(slack * self.mass);
-        let least = (self.mass - tolerance)
-            .min(if seen.border { 0.5 * self.mass } else { f32::MAX })
-            .max(LEAST * self.mass);
+        let least =
+            (self.mass - tolerance).min(if seen.border { 0.5 * self.mass } else { f32::MAX });
         (least..=self.mass + tolerance).contains(&seen.mass)
     }
 }

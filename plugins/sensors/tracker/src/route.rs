@@ -130,7 +130,8 @@ fn search(
                     0.0
                 };
                 let moved = [0, 1].map(|axis| sighting.place[axis] - last.place[axis]);
-                let surprise = surprise(last, moved, elapsed, size, side);
+                let is_young = steps[steps[last.before].before].sighting.is_none();
+                let surprise = surprise(last, is_young, moved, elapsed, size, side);
                 let was_there = |other: &Sighting| {
                     distance(other.place, sighting.place)
                         < size.min(distance(other.place, last.place))
@@ -142,7 +143,6 @@ fn search(
                 let is_stranger = length > size
                     && (is_another
                         || (surprise > FORESEEN && sightings[last.frame].iter().any(was_there)));
-                let is_young = steps[steps[last.before].before].sighting.is_none();
                 let speed = last.velocity.map_or(0.0, |velocity| distance(velocity, [0.0; 2]));
                 let has_leapt =
                     is_sudden && length.max(speed) > size && (elapsed > 1.5 || is_young);
@@ -194,7 +194,7 @@ impl Build {
 }
 
 /// The cost of having `moved` so far in `elapsed` frames.
-fn surprise(last: &Step, moved: Point, elapsed: f32, size: f32, side: f32) -> f32 {
+fn surprise(last: &Step, is_young: bool, moved: Point, elapsed: f32, size: f32, side: f32) -> f32 {
     let length = distance(moved, [0.0; 2]);
     let Some(velocity) = last.velocity else {
         // At its prompt the body is where it was pointed out. After that it may go at any speed.
@@ -203,7 +203,10 @@ fn surprise(last: &Step, moved: Point, elapsed: f32, size: f32, side: f32) -> f3
             + if elapsed > 0.0 { 2.0 + 2.0 * elapsed.ln() } else { 0.0 };
     };
     let (speed, ahead) = (distance(velocity, [0.0; 2]), elapsed.min(COAST));
-    let reach = 0.4 * size + 0.15 * speed * elapsed + (0.05 * size + 0.3) * elapsed * elapsed;
+    // A body is often pointed out while it is still being launched.
+    let unsteadiness = if is_young { 0.3 } else { 0.15 };
+    let reach =
+        0.4 * size + unsteadiness * speed * elapsed + (0.05 * size + 0.3) * elapsed * elapsed;
     let miss = |turns: f32| {
         distance(moved, [0, 1].map(|axis| (velocity[axis] + turns * last.turn[axis]) * ahead))
     };

@@ -5,7 +5,7 @@ use sealab_imaging::{Area, LANES, Pixel, Point, Shot};
 
 use crate::learn::Body;
 
-const MAX_SIGHTINGS: usize = 12;
+const MAX_SIGHTINGS: usize = 24;
 /// A box is within something far larger if one of 2.2 times its sides holds this many times more.
 const CROWDED: f32 = 3.2;
 /// A patch with less than this share of the body's box is no sighting.
