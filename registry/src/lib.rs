@@ -20,7 +20,7 @@ pub use package::{Package, Transport, digest_of_file, digest_of_text, read_text}
 pub use plugin::{Instance, Plugin};
 use reference::Reference;
 pub use tool::output_of;
-pub use transport::{Interpreter, find_python, find_sandbox};
+pub use transport::{Interpreter, check_interpreter, find_python, find_sandbox};
 
 /// The plugins that have a registered name, and this user's terms for running plugins.
 pub struct Registry {
@@ -64,8 +64,18 @@ impl Registry {
     /// Opens the plugin that a user named: a name or a path, with any options after a colon.
     /// `kind` is the kind that it must be.
     pub fn open(&self, kind: impl Into<Option<Kind>>, reference: &str) -> Result<Plugin> {
+        self.open_from(Path::new(""), kind, reference)
+    }
+
+    /// The same, with a path taken from `folder`.
+    pub fn open_from(
+        &self,
+        folder: &Path,
+        kind: impl Into<Option<Kind>>,
+        reference: &str,
+    ) -> Result<Plugin> {
         let (Reference { target, options }, kind) = (Reference::parse(reference)?, kind.into());
-        let (path, what) = (Path::new(target), kind.map_or("plugin", Kind::name));
+        let (path, what) = (&folder.join(target), kind.map_or("plugin", Kind::name));
         let package = match self.registered(kind, target)? {
             Some(package) => package,
             None if path.exists()

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
 
 use sealab_sdk::protocol::{Call, Host, NoHost, Reply};
-use sealab_sdk::{Error, ErrorKind, Result};
+use sealab_sdk::{Error, ErrorKind, Options, Result};
 
 use crate::transport::{Endpoint, Launcher, load};
 use crate::{Kind, Package, Registry};
@@ -13,10 +13,15 @@ use crate::{Kind, Package, Registry};
 /// How long a plugin may take to open, and a universe or a sensor to answer.
 const DEFAULT_SECONDS: f64 = 60.0;
 
+/// The option of every sensor, which the host serves.
+const CONFIDENCE: &str = "confidence";
+
 /// A plugin that any number of threads may call.
 pub struct Plugin {
     pub package: Package,
     pub options: BTreeMap<String, String>,
+    /// Whether it is a sensor with `confidence=false`.
+    pub hides_confidence: bool,
     /// Instances that wait for a call. Declared first, so that they stop before their files go.
     idle: Mutex<Vec<Instance>>,
     launcher: Box<dyn Launcher>,
@@ -42,9 +47,14 @@ impl Plugin {
         options: BTreeMap<String, String>,
         registry: &Registry,
     ) -> Result<Self> {
+        let shown = match package.manifest.kind {
+            Kind::Sensor => Options::new(options.clone()).take::<bool>(CONFIDENCE),
+            _ => Ok(None),
+        };
+        let hides_confidence = shown.map_err(|error| blame(&package, error))? == Some(false);
         let package = package.prepared(&options, &registry.home)?;
         let launcher = load(&package, registry).map_err(|error| blame(&package, error))?;
-        let plugin = Self { package, options, launcher, idle: Mutex::default() };
+        let plugin = Self { package, options, hides_confidence, launcher, idle: Mutex::default() };
         let first = plugin.start()?;
         plugin.idle().push(first);
         Ok(plugin)
@@ -61,7 +71,7 @@ impl Plugin {
                 Call::Open {
                     name: manifest.name.clone(),
                     kind: manifest.kind.name().into(),
-                    options: self.options.clone(),
+                    options: self.own_options(),
                 },
                 &NoHost,
             )?;
@@ -71,6 +81,13 @@ impl Plugin {
             Ok(Instance { seconds: given.or(usual), ..instance })
         };
         attempt().map_err(|error| self.blame(error))
+    }
+
+    /// The options that its code gets.
+    pub fn own_options(&self) -> BTreeMap<String, String> {
+        let mut options = self.options.clone();
+        options.retain(|name, _| self.package.manifest.kind != Kind::Sensor || name != CONFIDENCE);
+        options
     }
 
     /// An idle instance, or a new one. It is the caller's alone, and is never used again.

@@ -42,6 +42,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Run(commands::run::Arguments),
+    Study(commands::study::Arguments),
+    Report(commands::study::report::Arguments),
     Simulate(commands::simulate::Arguments),
     Fit(commands::tables::fit::Arguments),
     Discover(commands::tables::discover::Arguments),
@@ -76,6 +78,8 @@ fn dispatch(Cli { json, trust, verbose, command }: Cli) -> Result<ExitCode> {
     (registry.trusted, registry.verbose) = (trust, verbose);
     match command {
         Command::Run(arguments) => arguments.execute(&registry, output),
+        Command::Study(arguments) => arguments.execute(&registry, output),
+        Command::Report(arguments) => arguments.execute(output),
         Command::Simulate(arguments) => arguments.execute(&registry, output),
         Command::Fit(arguments) => arguments.execute(output),
         Command::Discover(arguments) => arguments.execute(&registry, output),

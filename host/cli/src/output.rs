@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+pub use sealab_charts::{percent, rounded};
 use sealab_sdk::{Error, Result};
 use serde::Serialize;
 
@@ -78,16 +79,27 @@ pub fn indented(line: &str) -> String {
     textwrap::fill(&glued, layout).replace('\u{a0}', " ")
 }
 
-/// A number to about `digits` significant digits.
-pub fn rounded(value: f64, digits: usize) -> String {
-    let places = digits - 1;
-    match value.abs() {
-        0.0 => "0".into(),
-        size @ 1e-3..1e6 => {
-            format!("{value:.*}", places.saturating_add_signed(-size.log10().floor() as isize))
-        }
-        _ => format!("{value:.places$e}"),
-    }
+/// A table under headings that `|` parts. Its first column is text, and an empty one is left out.
+pub fn columns(headings: &str, rows: Vec<Vec<String>>) -> String {
+    /// Wider cells push their row out of line, instead of widening every row.
+    const MAX_WIDTH: usize = 40;
+    let headings = Vec::from_iter(headings.split('|').map(String::from));
+    let width = |column: usize| {
+        let widest = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(1);
+        (widest > 0).then(|| widest.max(headings[column].chars().count()).min(MAX_WIDTH))
+    };
+    let widths = Vec::from_iter((0..headings.len()).map(width));
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().map(|cell| inert(cell).replace('\n', " ")).zip(&widths).enumerate();
+        let padded = cells.filter_map(|(column, (cell, width))| {
+            width.map(|width| {
+                if column == 0 { format!("  {cell:width$}") } else { format!("  {cell:>width$}") }
+            })
+        });
+        String::from_iter(padded).trim_end().to_owned()
+    };
+    let body = String::from_iter(rows.iter().map(|row| format!("\n{}", line(row))));
+    format!("{DIM}{}{DIM:#}{body}", line(&headings))
 }
 
 pub fn count(number: usize, noun: &str) -> String {

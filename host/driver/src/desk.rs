@@ -130,6 +130,16 @@ impl<'a> Desk<'a> {
         }
     }
 
+    /// Takes these as the episode's experiments, and closes experiments.
+    pub fn repeat(&mut self, recorded: Vec<Measurement>) {
+        for Measurement { trial, readings } in recorded {
+            if let [Effect::Observe(_)] = self.episode.step(Input::Experiment(trial.into()))[..] {
+                let _ = self.drive(Input::Observed(readings));
+            }
+        }
+        let _ = self.drive(Input::Questions);
+    }
+
     /// Ends the episode in this way, unless it has ended already or was interrupted.
     pub fn end(&mut self, ending: Input) {
         // The reply is for a scientist, and there is none left to hear it.
@@ -249,7 +259,7 @@ impl<'a> Desk<'a> {
     }
 }
 
-pub(crate) fn measurements(entries: &[Entry]) -> impl Iterator<Item = &Measurement> {
+pub fn measurements(entries: &[Entry]) -> impl Iterator<Item = &Measurement> {
     entries.iter().filter_map(|entry| match entry {
         Entry::Experiment(measurement) => Some(measurement),
         _ => None,

@@ -20,7 +20,7 @@ impl<'a> Hidden<'a> {
     }
 
     pub fn observe(&mut self, trial: &Trial) -> Result<Readings> {
-        Ok(self.observer.observe(&self.world, trial)?.readings)
+        self.observer.read(&self.world, trial, self.setup.shelf.as_deref())
     }
 
     pub fn true_form(&self) -> Result<TrueForm> {

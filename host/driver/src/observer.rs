@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use sealab_camera::{Camera, Level, Photos, to_scene};
 use sealab_episode::{Segmentation, World};
+use sealab_registry::Transport;
 use sealab_sdk::protocol::{Call, NoHost};
 use sealab_sdk::{
     Blueprint, Column, Error, Input, Limits, Readings, Result, Seed, Sensed, Series, Track, Trial,
-    Truth, Values, View,
+    Truth, Values, View, json,
 };
 
-use crate::{LoadedUniverse, Screening};
+use crate::{LoadedUniverse, Screening, Shelf};
 
 /// The noise of a position for which the universe gives none, in pixels.
 const POSITION_NOISE: f64 = 3.0;
@@ -57,11 +58,62 @@ impl<'a> Observer<'a> {
     }
 
     pub fn observe(&mut self, world: &World, trial: &Trial) -> Result<Observation> {
-        let Rig { universe, screening, input, repeat, .. } = self.rig;
-        let repeats = self.repeats.entry(World::controls_of(trial)).or_default();
-        let seed = world.noise_seed(trial, *repeats, repeat);
-        *repeats += 1;
+        let seed = self.noise_seed(world, trial);
+        let mut observation = self.sense(world, trial, seed)?;
+        if self.rig.screening.sensor.hides_confidence {
+            observation.readings.confidence.clear();
+            observation.tracks.values_mut().for_each(|track| track.confidence = None);
+        }
+        Ok(observation)
+    }
 
+    /// The readings alone, from the shelf if this sensor has seen the clip before.
+    pub(crate) fn read(
+        &mut self,
+        world: &World,
+        trial: &Trial,
+        shelf: Option<&Shelf>,
+    ) -> Result<Readings> {
+        let Rig { screening: Screening { sensor, .. }, input, camera, .. } = self.rig;
+        let is_quick = input != Input::Frames && sensor.package.transport() == Transport::Builtin;
+        let Some(shelf) = shelf.filter(|_| !is_quick) else {
+            return Ok(self.observe(world, trial)?.readings);
+        };
+        let seed = self.noise_seed(world, trial);
+        let clip = json!([
+            sensor.package.digest,
+            sensor.own_options(),
+            u8::from(camera),
+            seed,
+            trial.rows()
+        ])
+        .to_string();
+        let mut readings = match shelf.get(&clip) {
+            Some((readings, bought)) => {
+                self.bought = bought;
+                readings
+            }
+            None => {
+                let readings = self.sense(world, trial, seed)?.readings;
+                shelf.put(clip, &readings, &self.bought);
+                readings
+            }
+        };
+        readings.confidence.retain(|_, _| !sensor.hides_confidence);
+        Ok(readings)
+    }
+
+    fn noise_seed(&mut self, world: &World, trial: &Trial) -> Seed {
+        let earlier = self
+            .repeats
+            .entry(World::controls_of(trial))
+            .and_modify(|count| *count += 1)
+            .or_default();
+        world.noise_seed(trial, *earlier, self.rig.repeat)
+    }
+
+    fn sense(&mut self, world: &World, trial: &Trial, seed: Seed) -> Result<Observation> {
+        let Rig { universe, screening, input, .. } = self.rig;
         let truth = universe.run(&world.form, &world.constants, trial.clone())?;
         let hidden = hidden_rows(&universe.blueprint, &truth);
         let mut tracks = BTreeMap::new();

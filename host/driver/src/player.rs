@@ -1,12 +1,15 @@
 //! Who sits at the desk, and what the host does for them.
 
+use std::sync::Arc;
+
 use sealab_episode::Identity;
 use sealab_registry::{Capability, Plugin};
 
 use crate::setup::identity;
 
+#[derive(Clone)]
 pub enum Player {
-    Plugin(Box<Plugin>),
+    Plugin(Arc<Plugin>),
     /// An agent that runs elsewhere, and calls in with tools.
     Guest {
         name: String,
@@ -36,7 +39,7 @@ impl Player {
         }
     }
 
-    pub(crate) fn identity(&self) -> Identity {
+    pub fn identity(&self) -> Identity {
         match self {
             Self::Plugin(plugin) => identity(plugin),
             Self::Guest { name, python, assist } => Identity {
@@ -56,7 +59,7 @@ impl Player {
 
 impl From<Plugin> for Player {
     fn from(plugin: Plugin) -> Self {
-        Self::Plugin(Box::new(plugin))
+        Self::Plugin(plugin.into())
     }
 }
 

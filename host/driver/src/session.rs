@@ -3,8 +3,8 @@
 use sealab_episode::{Entry, Exam, Input, World};
 use sealab_ledger::Writer;
 use sealab_registry::fresh_secret;
-use sealab_sdk::Result;
 use sealab_sdk::protocol::{Call, Reply};
+use sealab_sdk::{Measurement, Result};
 
 use crate::desk::Desk;
 use crate::hidden::Hidden;
@@ -19,9 +19,29 @@ pub struct Session<'a> {
 
 /// Plays one episode with a fresh copy of the setup's scientist.
 pub fn play(setup: &Setup, seed: u64, watcher: &dyn Watcher) -> Result<Report> {
+    play_from(setup, seed, watcher, |_| ())
+}
+
+/// The same on experiments that another episode of this world recorded, with none left to run.
+pub fn play_recorded(
+    setup: &Setup,
+    seed: u64,
+    recorded: Vec<Measurement>,
+    watcher: &dyn Watcher,
+) -> Result<Report> {
+    play_from(setup, seed, watcher, |desk| desk.repeat(recorded))
+}
+
+fn play_from(
+    setup: &Setup,
+    seed: u64,
+    watcher: &dyn Watcher,
+    prepare: impl FnOnce(&mut Desk<'_>),
+) -> Result<Report> {
     let plugin = setup.scientist.plugin().expect("a guest's calls come through a `Session`");
     let scientist = plugin.take();
     let mut session = Session::open(setup, seed, watcher)?;
+    prepare(&mut session.desk);
     let ending = session.desk.seat(plugin, scientist);
     session.finish(ending)
 }
@@ -33,7 +53,8 @@ impl<'a> Session<'a> {
         let mut world = World::seeded(&setup.key, &blueprint.name, seed, setup.form.as_deref());
         let exam = setup.universe.grow(&world).and_then(|grown| {
             world = grown;
-            Exam::draw(blueprint, &world, &setup.universe.model(&world.form))
+            let draw = || Exam::draw(blueprint, &world, &setup.universe.model(&world.form));
+            setup.shelf.as_ref().map_or_else(draw, |shelf| shelf.exam.get_or_init(draw).clone())
         });
         let (exam, fault) = match exam {
             Ok(exam) => (exam, None),
@@ -44,15 +65,16 @@ impl<'a> Session<'a> {
         let salt = fresh_secret()?;
         let opening = setup.opening(world.commitment(&salt));
         // The name holds nothing from which the world could be found.
-        let name = dated_name(&blueprint.name, &opening.commitment) + ".jsonl";
+        let name = || setup.out.join(dated_name(&blueprint.name, &opening.commitment) + ".jsonl");
+        let path = setup.ledger.clone().unwrap_or_else(name);
         let tab = setup
             .services
             .as_ref()
-            .map(|services| Tab::open(services, &opening, world.stream("services")));
+            .map(|services| Tab::open(services, setup, &opening, world.stream("services")));
         let mut desk = Desk::new(setup.scientist.rights(), opening.brief.clone(), exam, watcher);
         desk.tab = tab.unwrap_or_default();
         desk.hidden = Some(Hidden::new(setup, world, salt, watcher));
-        desk.ledger = Ok(Some(Writer::create(setup.out.join(name))?));
+        desk.ledger = Ok(Some(Writer::create(path)?));
         desk.record(Entry::Open(Box::new(opening)));
         if let Some(reason) = fault {
             desk.end(Input::Fault(reason));

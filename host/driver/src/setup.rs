@@ -1,26 +1,32 @@
 //! All that the episodes of one run share.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use sealab_camera::{Level, Photos};
 use sealab_episode::{Identity, Opening};
-use sealab_registry::{Plugin, Transport};
+use sealab_registry::{Home, Plugin, Transport};
 use sealab_sdk::protocol::{Call, NoHost};
 use sealab_sdk::{Brief, Input, Limits, Result, SensorCard, Tool, Value};
 
 use crate::tools::{show_brief, tools};
-use crate::{LoadedUniverse, Player, Rig, Screening, Services, Watcher};
+use crate::{LoadedUniverse, Player, Rig, Screening, Services, Shelf, Watcher};
 
+#[derive(Clone)]
 pub struct Setup {
-    pub universe: LoadedUniverse,
-    pub sensor: Plugin,
+    pub universe: Arc<LoadedUniverse>,
+    pub sensor: Arc<Plugin>,
     pub scientist: Player,
     /// Without them, a scientist's call of a model or of Python is a fault.
-    pub services: Option<Services>,
+    pub services: Option<Arc<Services>>,
     /// The secret from which worlds are drawn.
     pub key: Vec<u8>,
     /// The folder for ledgers.
     pub out: PathBuf,
+    /// The ledger of its one episode, in place of a new one in `out` for each.
+    pub ledger: Option<PathBuf>,
+    /// Only for setups that all play one world.
+    pub shelf: Option<Arc<Shelf>>,
     pub camera: Level,
     /// Gives every world this form.
     pub form: Option<String>,
@@ -32,13 +38,18 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(
-        universe: LoadedUniverse,
-        sensor: Plugin,
+        universe: impl Into<Arc<LoadedUniverse>>,
+        sensor: impl Into<Arc<Plugin>>,
         scientist: impl Into<Player>,
         key: Vec<u8>,
         out: PathBuf,
     ) -> Result<Self> {
-        let card: SensorCard = sensor.call(Call::Describe, &NoHost)?;
+        let (universe, sensor): (Arc<LoadedUniverse>, Arc<Plugin>) =
+            (universe.into(), sensor.into());
+        let mut card: SensorCard = sensor.call(Call::Describe, &NoHost)?;
+        if sensor.hides_confidence {
+            card.reports += " In this episode no confidence is given.";
+        }
         if card.input == Input::Frames && universe.blueprint.bodies.is_empty() {
             let name = &sensor.package.manifest.name;
             return Err(universe
@@ -52,12 +63,21 @@ impl Setup {
             services: None,
             key,
             out,
+            ledger: None,
+            shelf: None,
             camera: Level::default(),
             form: None,
             repeat: 0,
             limits: Limits::default(),
             card,
         })
+    }
+
+    /// Opens the services that its sensor and its scientist may call, for at most `max_usd`.
+    pub fn with_services(self, home: &Home, max_usd: f64) -> Result<Self> {
+        let plugins = Vec::from_iter(self.scientist.plugin().into_iter().chain([&*self.sensor]));
+        let services = Services::open(&plugins, home, max_usd.into())?;
+        Ok(Self { services: Some(services.into()), ..self })
     }
 
     /// The tools of every episode.

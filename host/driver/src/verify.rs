@@ -6,7 +6,7 @@ use std::path::Path;
 use sealab_episode::{Effect, Entry, Episode, Exam, Grade, Input, Opening, Reveal};
 use sealab_ledger::{Chain, first_kind, read_text};
 use sealab_registry::{Kind, Package, Plugin, Registry, Transport, digest_of_text};
-use sealab_sdk::{Brief, Error, Experiment, FRAME_RATE, Question, Result, Trial};
+use sealab_sdk::{Brief, Error, Question, Result};
 
 use crate::LoadedUniverse;
 
@@ -32,6 +32,12 @@ pub enum Subject {
     },
     /// A run of a problem, whose findings are its own and are not recomputed.
     Problem,
+    /// With all its episodes. Its worlds are checked against its key only once that is revealed.
+    Study {
+        protocol: String,
+        episodes: usize,
+        is_closed: bool,
+    },
     Fault,
 }
 
@@ -40,12 +46,15 @@ pub fn verify(path: &Path, registry: &Registry) -> Result<Verified> {
     let text = read_text(path)?;
     match first_kind(&text).as_deref() {
         Some("problem") => crate::inquiry::verify(Chain::parse(&text)?),
+        Some("study") => {
+            Err(Error::failed("a study's ledger is checked in its folder, as `study.jsonl`"))
+        }
         Some("measure") => crate::holdout::verify(Chain::parse(&text)?),
-        _ => verify_episode(Chain::parse(&text)?, registry),
+        _ => verify_episode(&Chain::parse(&text)?, registry),
     }
 }
 
-fn verify_episode(chain: Chain<Entry>, registry: &Registry) -> Result<Verified> {
+pub fn verify_episode(chain: &Chain<Entry>, registry: &Registry) -> Result<Verified> {
     let entries = &chain.entries[..];
     let Entry::Open(opening) = &entries[0] else {
         return Err(Error::failed(format!(
@@ -80,11 +89,11 @@ fn verify_episode(chain: Chain<Entry>, registry: &Registry) -> Result<Verified> 
         grade,
         truth_recomputed: universe.is_some(),
     });
-    Ok(Verified { entries: entries.len(), subject, head: chain.head })
+    Ok(Verified { entries: entries.len(), subject, head: chain.head.clone() })
 }
 
 /// The very universe that the opening names, from the reveal or from those installed.
-fn revealed_universe(
+pub fn revealed_universe(
     opening: &Opening,
     reveal: &Reveal,
     registry: &Registry,
@@ -211,12 +220,7 @@ pub(crate) fn replay(
 /// The input that makes the machine record this entry, if there is one.
 fn cause_of(entry: &Entry) -> Option<Input> {
     Some(match entry {
-        Entry::Experiment(measurement) => Input::Experiment(match measurement.trial.clone() {
-            Trial::Timed { controls, times } => {
-                Experiment::timed(controls, times.len() as f64 / FRAME_RATE)
-            }
-            Trial::Static { settings } => Experiment::at_settings(settings),
-        }),
+        Entry::Experiment(measurement) => Input::Experiment(measurement.trial.clone().into()),
         Entry::TrueForm {} => Input::ToldForm,
         Entry::Chat(_) | Entry::Segment(_) | Entry::Python(_) | Entry::Note(_) => {
             Input::Aside(entry.clone())

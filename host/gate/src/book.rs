@@ -20,8 +20,23 @@ const FORMAT: u32 = 1;
 
 pub(crate) struct Book {
     path: PathBuf,
-    run_cap: f64,
+    purse: Purse,
     state: Mutex<State>,
+}
+
+/// What a run may spend.
+#[derive(Clone, Debug)]
+pub struct Purse {
+    /// In US dollars.
+    pub cap: f64,
+    /// Runs with the same name, one after another, share the cap.
+    pub name: Option<String>,
+}
+
+impl From<f64> for Purse {
+    fn from(cap: f64) -> Self {
+        Self { cap, name: None }
+    }
 }
 
 /// All that was spent on one model.
@@ -60,6 +75,8 @@ struct State {
     /// This run's calls that are under way, with their providers and worst cases.
     pending: HashMap<u64, (String, f64)>,
     paid_by_run: Paid,
+    /// What each named purse has paid or reserved.
+    purses: HashMap<String, f64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -71,14 +88,16 @@ struct Line {
     provider: String,
     model: String,
     usd: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    purse: Option<String>,
     /// Only in the line that settles the call.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     tokens: Option<Tokens>,
 }
 
 impl Book {
-    pub fn new(path: PathBuf, run_cap: f64) -> Self {
-        Self { path, run_cap, state: Mutex::default() }
+    pub fn new(path: PathBuf, purse: Purse) -> Self {
+        Self { path, purse, state: Mutex::default() }
     }
 
     /// `None` if there may be room once this run's other calls are settled. An error if not.
@@ -92,10 +111,11 @@ impl Book {
         };
         let spent_here = state.totals.values().filter(|total| total.provider == *provider);
         let spent_here = spent_here.fold(-pending(Some(provider)), |sum, total| sum + total.usd);
+        let of_purse = |name| (state.purses.get(name).unwrap_or(&0.0) - pending(None)).max(0.0);
         let caps = [
             (
-                self.run_cap,
-                state.paid_by_run.usd,
+                self.purse.cap,
+                self.purse.name.as_ref().map_or(state.paid_by_run.usd, of_purse),
                 pending(None),
                 "this run".into(),
                 "`--max-usd`".into(),
@@ -131,6 +151,7 @@ impl Book {
             provider: provider.clone(),
             model: model.id.clone(),
             usd,
+            purse: self.purse.name.clone(),
             tokens: None,
         };
         self.append(&mut file, &line)?;
@@ -190,7 +211,7 @@ impl Book {
 impl State {
     fn add(
         &mut self,
-        Line { version, call, provider, model, usd, tokens, .. }: Line,
+        Line { version, call, provider, model, usd, purse, tokens, .. }: Line,
     ) -> io::Result<()> {
         if version != FORMAT {
             return Err(io::Error::other(format!("it has a line of version {version}")));
@@ -202,6 +223,7 @@ impl State {
             None => self.unsettled.insert(call, usd),
         };
         let (worst, known) = (worst.unwrap_or(0.0), tokens.unwrap_or_default());
+        purse.into_iter().for_each(|name| *self.purses.entry(name).or_default() += usd - worst);
         total.usd = (total.usd + usd - worst).max(0.0);
         total.unconfirmed_usd =
             (total.unconfirmed_usd + if tokens.is_some() { -worst } else { usd }).max(0.0);
@@ -245,7 +267,7 @@ mod tests {
     fn runs_share_a_providers_cap_and_a_lost_call_counts_at_its_worst() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("spend.jsonl");
-        let [first, second] = [0; 2].map(|_| Book::new(path.clone(), 100.0));
+        let [first, second] = [0; 2].map(|_| Book::new(path.clone(), 100.0.into()));
         let model = Model { provider: "acme".into(), id: "m".into(), ..Model::default() };
 
         let under_way = first.reserve(&model, 10.0, 6.0).unwrap().unwrap();
@@ -256,7 +278,7 @@ mod tests {
 
         File::options().append(true).open(&path).unwrap().write_all(b"{\"version\":1,").unwrap();
         assert!(first.reserve(&model, 10.0, 3.5).is_err());
-        let total = Book::new(path, 0.0).totals().unwrap().remove(0);
+        let total = Book::new(path, 0.0.into()).totals().unwrap().remove(0);
         assert_eq!(
             (total.calls, total.output_tokens, total.usd, total.unconfirmed_usd),
             (2, 7, 7.0, 6.0)

@@ -22,7 +22,7 @@ use serde::de::DeserializeOwned;
 
 pub use account::{Account, Answer};
 use book::Book;
-pub use book::{Paid, Total};
+pub use book::{Paid, Purse, Total};
 use cache::Cache;
 pub use catalogue::{Catalogue, FramePrice, Model, Price, Provider};
 use courier::Courier;
@@ -43,10 +43,10 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn open(home: &Home, run_cap: f64) -> Result<Self> {
+    pub fn open(home: &Home, purse: impl Into<Purse>) -> Result<Self> {
         Ok(Self {
             catalogue: Catalogue::read(home)?,
-            book: Book::new(home.data.join("spend.jsonl"), run_cap),
+            book: Book::new(home.data.join("spend.jsonl"), purse.into()),
             cache: Cache::new(home.data.join("replies")),
             courier: Courier::new()?,
             uploads: home.data.join("uploads"),

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use sealab_sdk::{Error, Result};
 use serde::Serialize;
+use serde::de::IgnoredAny;
 
-use crate::{GENESIS, HASH_KEY, MAX_BYTES, VERSION, hash};
+use crate::{Chain, GENESIS, HASH_KEY, MAX_BYTES, VERSION, hash, read_text};
 
 pub struct Writer {
     file: File,
@@ -40,6 +41,27 @@ impl Writer {
             bytes: 0,
             head: GENESIS.into(),
         })
+    }
+
+    /// Puts a whole ledger with one more entry in place of the one at `path`, or begins one there.
+    /// A crash leaves the old or the new. Gives its head.
+    pub fn extend(path: &Path, entry: &impl Serialize) -> Result<String> {
+        let draft = path.with_extension("draft");
+        let _ = fs::remove_file(&draft);
+        let mut writer = Self::create(draft.clone())?;
+        if path.exists() {
+            let text = read_text(path)?;
+            let Chain::<IgnoredAny> { entries, head } = Chain::parse(&text)?;
+            writer.file.write_all(text.as_bytes()).map_err(|cause| failure(path, cause))?;
+            (writer.entries, writer.bytes, writer.head) = (entries.len(), text.len() as u64, head);
+        }
+        writer.append(entry)?;
+        writer
+            .file
+            .sync_all()
+            .and_then(|()| fs::rename(draft, path))
+            .map_err(|cause| failure(path, cause))?;
+        Ok(writer.head)
     }
 
     /// Hands one entry to the operating system, so that it outlives a crash of this process.

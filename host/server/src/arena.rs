@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use sealab_driver::{Report, Session, Setup, Watcher};
@@ -12,6 +12,8 @@ use sealab_registry::fresh_secret;
 use sealab_sdk::protocol::Call;
 use sealab_sdk::{Error, Result, Tool, Value, json};
 use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::{lock, new_handle};
 
 const EXPIRY_TICK: Duration = Duration::from_millis(500);
 /// How long a trainer has to fetch the reward of an episode that is over.
@@ -100,7 +102,7 @@ impl Arena {
             |_| Error::failed("too many episodes are open").hint("end one, or try again later");
         let place = self.places.try_acquire().map_err(full)?;
         let seed = seed.map_or_else(|| self.next_seed(), Ok)?;
-        let handle = handle.unwrap_or(hex::encode(&fresh_secret()?.0[..16]));
+        let handle = handle.map_or_else(new_handle, Ok)?;
         let episode = Arc::new(Episode { handle, state: Arc::default() });
         let mut state = episode.state.clone().lock_owned().await;
         // It is listed first, so that it expires even if its caller goes away now.
@@ -289,8 +291,4 @@ impl Ending {
         };
         Self { reward: grade.map(|grade| grade.reward), summary, at: Instant::now() }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("nothing panics while holding it")
 }

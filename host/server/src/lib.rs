@@ -1,26 +1,30 @@
 //! Serves episodes to agents that run elsewhere.
 //!
 //! The [`Arena`] holds the open episodes. `mcp` is the agents' way in, and `openenv` and `nemo_gym`
-//! are the trainers'. No route reads a stored run, and none tells of a world but by its grade.
+//! are the trainers'. The [`Lobby`] hands agents' calls to a study. No route reads a stored run, and none tells of a world but by its grade.
 
 mod arena;
 mod cookie;
 mod guard;
+mod lobby;
 mod mcp;
 mod nemo_gym;
 mod openenv;
 
 use std::net::{SocketAddr, TcpListener};
+use std::sync::{Mutex, MutexGuard};
 
 use axum::Router;
 use axum::serve::ListenerExt;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sealab_episode::Input;
+use sealab_registry::fresh_secret;
 use sealab_sdk::{Error, Result, Value};
 use tokio::signal::unix::{SignalKind, signal};
 
 pub use arena::{Arena, Terms};
 use guard::Guard;
+pub use lobby::{Calls, Lobby, Request, Seat, Table};
 
 /// The most that an agent may send at once, in bytes.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -46,12 +50,21 @@ impl Door {
     }
 
     async fn serve(self, routes: Router) -> std::io::Result<()> {
+        self.serve_until(routes, std::future::pending()).await
+    }
+
+    /// Replies that are under way at the `end` are still sent.
+    async fn serve_until(
+        self,
+        routes: Router,
+        end: impl Future<Output = ()> + Send + 'static,
+    ) -> std::io::Result<()> {
         // Each open episode holds a ledger and a connection, and the usual limit is 1,024 files.
         let most = getrlimit(Resource::Nofile).maximum;
         let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
         let listener = tokio::net::TcpListener::from_std(self.listener)?
             .tap_io(|stream| drop(stream.set_nodelay(true)));
-        axum::serve(listener, self.guard.protect(routes)).await
+        axum::serve(listener, self.guard.protect(routes)).with_graceful_shutdown(end).await
     }
 }
 
@@ -106,4 +119,12 @@ fn seed_in(request: &Value) -> Result<Option<u64>> {
             .map(Some)
             .ok_or_else(|| Error::invalid("`seed` must be a whole number, from 0 up")),
     }
+}
+
+fn new_handle() -> Result<String> {
+    Ok(hex::encode(&fresh_secret()?.0[..16]))
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("nothing panics while holding it")
 }

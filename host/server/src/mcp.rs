@@ -21,10 +21,23 @@ use tokio::sync::Mutex;
 use crate::arena::Episode;
 use crate::{Arena, MAX_MESSAGE_BYTES};
 
-const OPENER: &str = "get_brief";
-const HANDLE: &str = "episode";
+pub(crate) const OPENER: &str = "get_brief";
+pub(crate) const HANDLE: &str = "episode";
 const INSTRUCTIONS: &str = "A laboratory with a hidden law. Call get_brief to begin an episode, and end it \
     with seal. An episode that is left without a seal is forfeited.";
+
+/// What stands behind one MCP address.
+pub(crate) trait Tools: Send + Sync + 'static {
+    fn list(&self) -> &[sealab_sdk::Tool];
+
+    /// Whether each call names its episode.
+    fn takes_handles(&self) -> bool;
+
+    fn call(&self, name: &str, arguments: JsonObject)
+    -> impl Future<Output = Result<Value>> + Send;
+}
+
+struct Mcp<T>(T);
 
 struct Server {
     arena: &'static Arena,
@@ -33,7 +46,7 @@ struct Server {
 }
 
 pub(crate) async fn serve_on_stdio(arena: &'static Arena) -> io::Result<()> {
-    match (Server { arena, current: Some(Mutex::default()) }).serve(stdio()).await {
+    match Mcp(Server { arena, current: Some(Mutex::default()) }).serve(stdio()).await {
         Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(cause) => Err(io::Error::other(cause)),
@@ -41,14 +54,28 @@ pub(crate) async fn serve_on_stdio(arena: &'static Arena) -> io::Result<()> {
 }
 
 pub(crate) fn routes(arena: &'static Arena) -> Router {
+    let service = service(move || Server { arena, current: None });
+    Router::new().route_service("/mcp", service).layer(map_response(answer_plain_clients))
+}
+
+/// MCP over HTTP, with no sessions.
+pub(crate) fn service<T: Tools>(
+    tools: impl Fn() -> T + Send + Sync + 'static,
+) -> StreamableHttpService<impl ServerHandler, NeverSessionManager> {
     // The guard checks hosts, for all routes alike.
     let mut config = StreamableHttpServerConfig::default().disable_allowed_hosts();
     (config.legacy_session_mode, config.json_response, config.max_request_body_bytes) =
         (false, true, MAX_MESSAGE_BYTES);
-    let server = move || Ok(Server { arena, current: None });
-    let service =
-        StreamableHttpService::new(server, Arc::new(NeverSessionManager::default()), config);
-    Router::new().route_service("/mcp", service).layer(map_response(answer_plain_clients))
+    StreamableHttpService::new(move || Ok(Mcp(tools())), Arc::default(), config)
+}
+
+/// The handle that a call gives, which is taken out of its arguments.
+pub(crate) fn take_handle(arguments: &mut JsonObject) -> Option<Value> {
+    arguments.shift_remove(HANDLE).filter(|handle| !handle.is_null() && handle != "")
+}
+
+pub(crate) fn unknown_handle() -> Error {
+    Error::invalid("`episode` names no open episode").hint("give the one that get_brief gave you")
 }
 
 /// OpenEnv's validator is no MCP client, and wants to be refused in JSON-RPC.
@@ -60,7 +87,15 @@ async fn answer_plain_clients(response: Response) -> Response {
     Json(json!({ "jsonrpc": "2.0", "id": null, "error": error })).into_response()
 }
 
-impl Server {
+impl Tools for Server {
+    fn list(&self) -> &[sealab_sdk::Tool] {
+        &self.arena.tools
+    }
+
+    fn takes_handles(&self) -> bool {
+        self.current.is_none()
+    }
+
     async fn call(&self, name: &str, mut arguments: JsonObject) -> Result<Value> {
         let episode = match &self.current {
             Some(current) => {
@@ -72,17 +107,11 @@ impl Server {
                     Error::invalid("no episode is open").hint("call get_brief to begin one")
                 })?
             }
-            None => match arguments
-                .shift_remove(HANDLE)
-                .filter(|handle| !handle.is_null() && handle != "")
-            {
+            None => match take_handle(&mut arguments) {
                 None if name == OPENER => self.arena.open(None, None).await?,
-                handle => handle.and_then(|handle| self.arena.find(handle.as_str()?)).ok_or_else(
-                    || {
-                        Error::invalid("`episode` names no open episode")
-                            .hint("give the one that get_brief gave you")
-                    },
-                )?,
+                handle => handle
+                    .and_then(|handle| self.arena.find(handle.as_str()?))
+                    .ok_or_else(unknown_handle)?,
             },
         };
         let step = self.arena.use_tool(&episode, name.into(), arguments.into()).await;
@@ -95,10 +124,12 @@ impl Server {
         }
         Ok(result)
     }
+}
 
+impl<T: Tools> Mcp<T> {
     fn listed(&self, tool: &sealab_sdk::Tool) -> Tool {
         let mut schema = tool.parameters.clone();
-        if self.current.is_none() {
+        if self.0.takes_handles() {
             let purpose = match tool.name == OPENER {
                 true => {
                     "Leave it out to begin a new episode, whose handle is then given. Every episode that you begin is graded."
@@ -117,7 +148,7 @@ impl Server {
     }
 }
 
-impl ServerHandler for Server {
+impl<T: Tools> ServerHandler for Mcp<T> {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("sealab", env!("CARGO_PKG_VERSION")))
@@ -130,7 +161,7 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(
-            self.arena.tools.iter().map(|tool| self.listed(tool)).collect(),
+            self.0.list().iter().map(|tool| self.listed(tool)).collect(),
         ))
     }
 
@@ -139,7 +170,7 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let result = match self.call(&request.name, request.arguments.unwrap_or_default()).await {
+        let result = match self.0.call(&request.name, request.arguments.unwrap_or_default()).await {
             Ok(value) => CallToolResult::structured(value),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
         };

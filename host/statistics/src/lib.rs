@@ -1,7 +1,9 @@
 //! The statistics of reports. They follow numpy and scipy, and are NaN where there are no data.
 
+mod bootstrap;
 mod ranks;
 
+pub use bootstrap::{Bootstrap, Estimate};
 pub use ranks::spearman;
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
@@ -21,4 +23,11 @@ pub fn percentile(values: &mut [f64], share: f64) -> f64 {
     let (_, &mut below, above) = values.select_nth_unstable_by(place as usize, f64::total_cmp);
     let above = above.iter().copied().reduce(f64::min).unwrap_or(below);
     below + place.fract() * (above - below)
+}
+
+/// The chance that some of `k` tries passes, from `passes` in `tries` without bias (Chen et al., 2021).
+pub fn pass_at(k: usize, passes: usize, tries: usize) -> f64 {
+    let all_fail =
+        (0..k).map(|drawn| (tries - passes).saturating_sub(drawn) as f64 / (tries - drawn) as f64);
+    1.0 - all_fail.product::<f64>()
 }

@@ -73,6 +73,7 @@ pub fn follow(
     for (axis, column) in track.shake.iter_mut().flatten().enumerate() {
         column.iter_mut().for_each(|shift| *shift *= video.zoom(axis));
     }
+    track.confidence.take_if(|_| sensor.hides_confidence);
     track.width = track.width.map(|width| width * video.zoom(1));
     Ok(Followed {
         frames: video.span.clone().collect(),

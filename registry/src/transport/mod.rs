@@ -13,7 +13,7 @@ use sealab_sdk::protocol::{Call, Encoding, Host, Message, Reply};
 use crate::package::Code;
 use crate::{Package, Registry};
 pub(crate) use process::Program;
-pub use process::{Interpreter, find_python, find_sandbox};
+pub use process::{Interpreter, check_interpreter, find_python, find_sandbox};
 
 /// Loaded code, from which instances start.
 pub(crate) trait Launcher: Send + Sync {

@@ -68,6 +68,18 @@ pub struct Experiment {
     pub settings: Series,
 }
 
+/// The experiment that gives this trial.
+impl From<Trial> for Experiment {
+    fn from(trial: Trial) -> Self {
+        match trial {
+            Trial::Timed { controls, times } => {
+                Self::timed(controls, times.len() as f64 / FRAME_RATE)
+            }
+            Trial::Static { settings } => Self::at_settings(settings),
+        }
+    }
+}
+
 impl Brief {
     /// The trial that an experiment stands for, or the reason that it is not allowed.
     pub fn trial(&self, experiment: &Experiment) -> Result<Trial> {

@@ -4,7 +4,7 @@ mod universe;
 
 use std::path::Path;
 
-use sealab_driver::{Inquiry, LoadedUniverse, Report, Services, Setup, play};
+use sealab_driver::{Inquiry, LoadedUniverse, Report, Setup, play};
 use sealab_episode::{Entry, Outcome};
 use sealab_registry::{Kind, Plugin, Registry};
 use sealab_sdk::{Error, Measurement, Result, Seed};
@@ -83,7 +83,7 @@ impl Kit<'_> {
     fn set_up(&self, universe: &str, sensor: &str, scientist: &str) -> Result<Setup> {
         let open = |kind, name| self.registry.open(kind, name);
         let universe = LoadedUniverse::new(open(Kind::Universe, universe)?)?;
-        let mut setup = Setup::new(
+        let setup = Setup::new(
             universe,
             open(Kind::Sensor, sensor)?,
             open(Kind::Scientist, scientist)?,
@@ -91,9 +91,7 @@ impl Kit<'_> {
             self.scratch.path().into(),
         )?;
         // A check spends no money, so only a free model can take part.
-        setup.services =
-            Some(Services::open(&setup.scientist, &setup.sensor, &self.registry.home, 0.0)?);
-        Ok(setup)
+        setup.with_services(&self.registry.home, 0.0)
     }
 
     /// Plays each built-in universe twice with the same instances, to show state that lingers.

@@ -48,7 +48,7 @@ pub fn amount([input, output]: [u64; 2], frames: u64) -> String {
     }
 }
 
-fn dollars(text: &str) -> Result<f64> {
+pub fn dollars(text: &str) -> Result<f64> {
     let amount = text.parse().ok().filter(|amount: &f64| *amount >= 0.0 && amount.is_finite());
     amount.ok_or_else(|| Error::invalid("expected a number of dollars, as in `2.50`"))
 }

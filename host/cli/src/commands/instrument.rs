@@ -16,7 +16,7 @@ use serde::Serialize;
 use super::budget::{Budget, usage};
 use super::photos::OwnPhotos;
 use super::worlds::seed_range;
-use crate::output::{BOLD, DIM, Output, inert, note};
+use crate::output::{BOLD, DIM, Output, inert, note, percent};
 use crate::progress::Progress;
 
 const MAX_SECONDS: f64 = 60.0;
@@ -219,9 +219,6 @@ impl Row<'_> {
     fn describe(&self, with_heading: bool) -> String {
         let figures = &self.figures;
         let number = |value: f64| if value.is_nan() { "-".into() } else { format!("{value:.2}") };
-        let percent = |share: f64, places| {
-            if share.is_nan() { "-".into() } else { format!("{:.places$}%", 100.0 * share) }
-        };
         let line = format!(
             "{:>5} {:>6} {:>6} {:>6} {:>7} {:>6} {:>7} {:>7} {:>9} {:>7} {:>11} {:>11}",
             self.camera.map_or("all".into(), |level| level.to_string()),

@@ -12,6 +12,7 @@ pub mod run;
 pub mod serve;
 pub mod simulate;
 pub mod spend;
+pub mod study;
 pub mod tables;
 pub mod track;
 pub mod verify;

@@ -9,7 +9,7 @@ use sealab_registry::{Kind, Registry, fresh_secret};
 use sealab_sdk::{Error, Result, Table, Value};
 use serde::Serialize;
 
-use crate::output::{BOLD, Output, inert, rounded};
+use crate::output::{BOLD, Output, columns, inert, rounded};
 use crate::progress::Progress;
 
 /// Run an open problem.
@@ -102,25 +102,14 @@ fn describe(outcome: &Outcome<'_>) -> String {
 }
 
 fn table(table: &Table) -> String {
-    /// Wider cells push their row out of line, instead of widening every row.
-    const MAX_WIDTH: usize = 40;
-    let heading = table.columns.iter().map(inert).collect();
-    let rows: Vec<Vec<String>> = [heading]
-        .into_iter()
-        .chain(table.rows.iter().map(|row| row.iter().map(cell).collect()))
-        .collect();
-    let width = |column: usize| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(MAX_WIDTH)
-    };
-    let widths: Vec<usize> = (0..table.columns.len()).map(width).collect();
-    let line = |row: &Vec<String>| {
-        row.iter().zip(&widths).map(|(cell, width)| format!("  {cell:>width$}")).collect::<String>()
-    };
-    format!(
-        "{BOLD}{}{BOLD:#}\n{}",
-        inert(&table.title),
-        rows.iter().map(line).collect::<Vec<_>>().join("\n")
-    )
+    let headings =
+        Vec::from_iter(table.columns.iter().map(|title| title.replace('|', "¦"))).join("|");
+    let rows = table
+        .rows
+        .iter()
+        .map(|row| row.iter().map(cell).collect())
+        .filter(|row: &Vec<_>| !row.is_empty());
+    format!("{BOLD}{}{BOLD:#}\n{}", inert(&table.title), columns(&headings, rows.collect()))
 }
 
 fn cell(value: &Value) -> String {

@@ -1,11 +1,11 @@
 //! `sealab mcp` and `sealab serve`.
 
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
 use sealab_driver::{Player, Report};
-use sealab_registry::{Registry, find_python, find_sandbox};
+use sealab_registry::{Registry, check_interpreter};
 use sealab_sdk::{Error, Result, is_plain_name};
 use sealab_server::{Arena, Door, Terms};
 
@@ -55,7 +55,13 @@ struct Hosting {
     /// The most episodes that may be open at once.
     #[arg(long, value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u16).range(1..))]
     max_open: u16,
-    /// The address to listen on. Any but loopback needs a token in SEALAB_TOKEN.
+    #[command(flatten)]
+    listening: Listening,
+}
+
+#[derive(clap::Args)]
+pub struct Listening {
+    /// The address at which agents call in. Any but loopback needs a token in SEALAB_TOKEN.
     #[arg(long, value_name = "ADDRESS", value_parser = address)]
     host: Option<IpAddr>,
     /// The port to listen on, or 0 for any that is free [default: 7325].
@@ -66,7 +72,7 @@ struct Hosting {
 impl Mcp {
     pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
         let Self { hosting, http } = self;
-        if http || hosting.port.is_some() || hosting.host.is_some() {
+        if http || hosting.listening.port.is_some() || hosting.listening.host.is_some() {
             let arena = hosting.arena(registry, Some(*output))?;
             sealab_server::serve_mcp(arena, hosting.door("/mcp")?)?;
         } else {
@@ -90,12 +96,7 @@ impl Hosting {
             return Err(Error::invalid("`--name` must be 1 to 64 letters, digits, `_` or `-`"));
         }
         if !self.no_python {
-            find_sandbox().and_then(|_| find_python()).map_err(
-                |Error { message, hint, .. }| {
-                    Error::invalid(format!("agents' Python cannot run: {message}"))
-                        .hint(format!("{}; or add `--no-python`", hint.unwrap_or_default()))
-                },
-            )?;
+            check_interpreter("add `--no-python`")?;
         }
         let guest =
             Player::Guest { name: self.name.clone(), python: !self.no_python, assist: self.assist };
@@ -119,11 +120,17 @@ impl Hosting {
     }
 
     fn door(&self, path: &str) -> Result<Door> {
-        let token = std::env::var("SEALAB_TOKEN").ok().filter(|token| !token.is_empty());
-        let address = (self.host.unwrap_or(Ipv4Addr::LOCALHOST.into()), self.port.unwrap_or(7325));
-        let door = Door::open(address.into(), token.as_deref())?;
+        let (address, token) = self.listening.address_and_token();
+        let door = Door::open(address, token.as_deref())?;
         eprintln!("listening on http://{}{path}", door.address);
         Ok(door)
+    }
+}
+
+impl Listening {
+    pub fn address_and_token(&self) -> (SocketAddr, Option<String>) {
+        let address = (self.host.unwrap_or(Ipv4Addr::LOCALHOST.into()), self.port.unwrap_or(7325));
+        (address.into(), std::env::var("SEALAB_TOKEN").ok().filter(|token| !token.is_empty()))
     }
 }
 

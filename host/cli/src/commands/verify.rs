@@ -7,6 +7,7 @@ use sealab_driver::{Subject, Verified, verify};
 use sealab_episode::Outcome;
 use sealab_registry::Registry;
 use sealab_sdk::{Error, Result};
+use sealab_study::Folder;
 use serde::Serialize;
 use walkdir::WalkDir;
 
@@ -23,7 +24,7 @@ const MIN_HEAD_DIGITS: usize = 32;
 pub struct Arguments {
     /// A ledger, or a folder to search for `.jsonl` files.
     path: PathBuf,
-    /// The published hash of a ledger's last entry. In a folder, some ledger must have it.
+    /// The published hash of a ledger's last entry, or of a study's protocol. In a folder, some ledger must have it.
     #[arg(long, value_name = "HASH", value_parser = head)]
     head: Option<String>,
 }
@@ -42,17 +43,22 @@ impl Arguments {
     pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
         let (ledgers, in_folder) = (self.ledgers()?, self.path.is_dir());
         let is_published = |verified: &Verified| {
-            self.head.as_ref().is_none_or(|head| verified.head.starts_with(head))
+            let protocol =
+                if let Subject::Study { protocol, .. } = &verified.subject { protocol } else { "" };
+            self.head
+                .as_ref()
+                .is_none_or(|head| verified.head.starts_with(head) || protocol.starts_with(head))
         };
         let (mut failures, mut head_found) = (0, false);
         for ledger in &ledgers {
-            let result = verify(ledger, registry).and_then(|verified| {
-                match in_folder || is_published(&verified) {
-                    true => Ok(verified),
-                    false => Err(Error::failed(format!(
-                        "its head is {}, not the one given",
-                        verified.head
-                    ))),
+            let verified = match Folder::of_ledger(ledger) {
+                Some(folder) => sealab_study::verify(&folder, registry),
+                None => verify(ledger, registry),
+            };
+            let result = verified.and_then(|verified| match in_folder || is_published(&verified) {
+                true => Ok(verified),
+                false => {
+                    Err(Error::failed(format!("its head is {}, not the one given", verified.head)))
                 }
             });
             failures += usize::from(result.is_err());
@@ -82,7 +88,10 @@ impl Arguments {
 
     fn ledgers(&self) -> Result<Vec<PathBuf>> {
         let mut ledgers = Vec::new();
-        for entry in WalkDir::new(&self.path).sort_by_file_name() {
+        let entries = WalkDir::new(&self.path).sort_by_file_name().into_iter();
+        for entry in
+            entries.filter_entry(|entry| entry.depth() == 0 || !Folder::holds(entry.path()))
+        {
             let entry = entry.map_err(|cause| {
                 Error::invalid(format!(
                     "cannot read {}: {}",
@@ -117,7 +126,7 @@ fn print(ledger: &Path, result: &Result<Verified>, has_head: bool, output: &Outp
         outcome: verified.and_then(|verified| match &verified.subject {
             Subject::Episode { grade, .. } | Subject::Measure { grade } => Some(grade.outcome),
             Subject::Fault => Some(Outcome::Fault),
-            Subject::Problem => None,
+            Subject::Problem | Subject::Study { .. } => None,
         }),
         truth_recomputed: verified.is_some_and(|verified| {
             matches!(verified.subject, Subject::Episode { truth_recomputed: true, .. })
@@ -143,6 +152,14 @@ fn summary(verified: &Verified) -> String {
         ),
         Subject::Measure { grade } => (grade, "regraded from the stored readings"),
         Subject::Problem => return "a problem's findings; chain and order checked".into(),
+        Subject::Study { episodes, is_closed, .. } => {
+            let key = if *is_closed {
+                "its worlds follow from its key"
+            } else {
+                "it is not finished, so its key is still secret"
+            };
+            return format!("a study with {}, each verified; {key}", count(*episodes, "ledger"));
+        }
         Subject::Fault => return "a fault, with nothing to grade".into(),
     };
     let score = match grade.outcome {

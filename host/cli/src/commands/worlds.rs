@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use sealab_camera::Level;
-use sealab_driver::{LoadedUniverse, Player, Services, Setup};
+use sealab_driver::{LoadedUniverse, Player, Setup};
 use sealab_registry::{Kind, Registry};
 use sealab_sdk::{Error, Result};
 
@@ -23,7 +23,7 @@ pub struct Worlds {
     #[arg(long)]
     form: Option<String>,
     /// Draw worlds from this shared key, instead of your own secret one.
-    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "TEXT", value_parser = key)]
     key: Option<String>,
     /// The folder for ledgers.
     #[arg(long, value_name = "DIR", default_value = "runs")]
@@ -47,9 +47,14 @@ impl Worlds {
             self.key.clone().map_or_else(|| registry.home.key(), |text| Ok(text.into_bytes()))?;
         let mut setup = Setup::new(universe, sensor, scientist, key, self.out.clone())?;
         (setup.camera, setup.form) = (self.camera, self.form.clone());
-        setup.services =
-            Some(Services::open(&setup.scientist, &setup.sensor, &registry.home, max_usd)?);
-        Ok(setup)
+        setup.with_services(&registry.home, max_usd)
+    }
+}
+
+pub fn key(text: &str) -> Result<String> {
+    match text.is_empty() || text.contains(char::is_control) {
+        true => Err(Error::invalid("a key is one line of text")),
+        false => Ok(text.into()),
     }
 }
 

@@ -6,11 +6,10 @@ mod tab;
 
 use std::sync::OnceLock;
 
-use sealab_gate::{Gate, Model};
+use sealab_gate::{Gate, Model, Purse};
 use sealab_registry::{Capability, Home, Interpreter, Plugin};
 use sealab_sdk::{Error, Result};
 
-use crate::Player;
 use cores::Cores;
 pub(crate) use tab::Tab;
 
@@ -19,34 +18,36 @@ const MODEL_OPTIONS: [&str; 2] = ["model", "reviewer"];
 
 pub struct Services {
     home: Home,
-    /// Only if the scientist or the sensor may call models.
+    /// Only if some scientist or sensor may call models.
     pub gate: Option<Gate>,
-    segments: bool,
-    granted: Vec<Model>,
     interpreter: OnceLock<Result<Interpreter>>,
     cores: Cores,
 }
 
 impl Services {
-    /// Refuses an unknown model before any episode. The run may spend `max_usd`.
-    pub fn open(scientist: &Player, sensor: &Plugin, home: &Home, max_usd: f64) -> Result<Self> {
-        let (chats, segments) =
-            (scientist.rights().chat, sensor.package.manifest.asks_for(Capability::Segment));
-        let gate = (chats || segments).then(|| Gate::open(home, max_usd)).transpose()?;
-        let mut granted = Vec::new();
-        if let Some((gate, plugin)) = gate.as_ref().zip(scientist.plugin().filter(|_| chats)) {
-            for name in MODEL_OPTIONS.iter().filter_map(|option| plugin.options.get(*option)) {
-                granted.push(gate.catalogue.find(name)?);
-            }
-        }
-        Ok(Self {
-            home: home.clone(),
-            gate,
-            segments,
-            granted,
-            interpreter: OnceLock::new(),
-            cores: Cores::new(),
-        })
+    /// For these scientists and sensors. Refuses an unknown model before any episode.
+    pub fn open(plugins: &[&Plugin], home: &Home, purse: Purse) -> Result<Self> {
+        let may_pay = |plugin: &&Plugin| {
+            [Capability::Chat, Capability::Segment]
+                .into_iter()
+                .any(|paid| plugin.package.manifest.asks_for(paid))
+        };
+        let gate = plugins.iter().any(may_pay).then(|| Gate::open(home, purse)).transpose()?;
+        let services =
+            Self { home: home.clone(), gate, interpreter: OnceLock::new(), cores: Cores::new() };
+        plugins.iter().try_for_each(|plugin| services.models_named_for(plugin).map(drop))?;
+        Ok(services)
+    }
+
+    /// The language models that the user has chosen in a scientist's options.
+    pub fn models_named_for(&self, plugin: &Plugin) -> Result<Vec<Model>> {
+        let Some(gate) =
+            self.gate.as_ref().filter(|_| plugin.package.manifest.asks_for(Capability::Chat))
+        else {
+            return Ok(Vec::new());
+        };
+        let names = MODEL_OPTIONS.iter().filter_map(|option| plugin.options.get(*option));
+        names.map(|name| gate.catalogue.find(name)).collect()
     }
 
     /// Why further episodes would only be faults.

@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use sealab_episode::{Entry, Opening, Script};
 use sealab_gate::{Account, Answer};
-use sealab_registry::Transport;
+use sealab_registry::{Capability, Transport};
 use sealab_sdk::{Chat, Error, Result, Seed, Value, json};
 
 use super::Services;
 use super::cores::Core;
+use crate::Setup;
 
 /// The most `chat`, `python` and `note` entries in one ledger, and their most bytes.
 const MAX_ENTRIES: usize = 400;
@@ -20,6 +21,7 @@ pub(crate) struct Tab<'a> {
     services: Option<&'a Services>,
     account: Option<Account<'a>>,
     core: Option<Core<'a>>,
+    segments: bool,
     entries: usize,
     bytes: usize,
     /// Time that was not the scientist's, since it was last taken.
@@ -27,22 +29,24 @@ pub(crate) struct Tab<'a> {
 }
 
 impl<'a> Tab<'a> {
-    /// Waits for a core, if the run is one that calls models.
-    pub fn open(services: &'a Services, opening: &Opening, world: Seed) -> Self {
-        let account = services.gate.as_ref().map(|gate| {
-            // Digests are left out, so that a mended agent keeps what it has bought.
-            let players = [&opening.universe, &opening.sensor, &opening.scientist]
-                .map(|player| (&player.name, &player.options));
-            let mut account =
-                gate.account(json!([world, players, opening.camera, opening.repeat]).to_string());
-            account.granted.clone_from(&services.granted);
-            account.is_trusted = [Transport::Builtin, Transport::Native]
-                .map(Transport::name)
-                .contains(&&*opening.scientist.transport);
-            account
-        });
+    /// Waits for a core, if the run calls models and the scientist runs here.
+    pub fn open(services: &'a Services, setup: &Setup, opening: &Opening, world: Seed) -> Self {
+        let account =
+            services.gate.as_ref().zip(setup.scientist.plugin()).map(|(gate, scientist)| {
+                // Digests are left out, so that a mended agent keeps what it has bought.
+                let players = [&opening.universe, &opening.sensor, &opening.scientist]
+                    .map(|player| (&player.name, &player.options));
+                let mut account = gate
+                    .account(json!([world, players, opening.camera, opening.repeat]).to_string());
+                account.granted = services.models_named_for(scientist).unwrap_or_default();
+                account.is_trusted = [Transport::Builtin, Transport::Native]
+                    .map(Transport::name)
+                    .contains(&&*opening.scientist.transport);
+                account
+            });
         let core = account.is_some().then(|| services.cores.take());
-        Self { services: Some(services), account, core, ..Self::default() }
+        let segments = setup.sensor.package.manifest.asks_for(Capability::Segment);
+        Self { services: Some(services), account, core, segments, ..Self::default() }
     }
 
     pub fn chat(&mut self, chat: Chat, cancelled: &dyn Fn() -> bool) -> Result<Answer> {
@@ -57,7 +61,7 @@ impl<'a> Tab<'a> {
 
     /// A sensor that waits for SAM holds no core.
     pub fn while_sensing<T>(&mut self, sense: impl FnOnce() -> T) -> T {
-        let Some(services) = self.services.filter(|services| services.segments) else {
+        let Some(services) = self.services.filter(|_| self.segments && self.core.is_some()) else {
             return sense();
         };
         self.core = None;
@@ -105,5 +109,5 @@ impl<'a> Tab<'a> {
 }
 
 fn unserved() -> Error {
-    Error::failed("models and Python are served only under `run`, `mcp` and `serve`")
+    Error::failed("models and Python are served only under `run`, `study`, `mcp` and `serve`")
 }

@@ -34,7 +34,7 @@ pub struct FramePrice {
 }
 
 impl Model {
-    pub(crate) fn cost(&self, tokens: &Tokens) -> f64 {
+    pub fn cost(&self, tokens: &Tokens) -> f64 {
         let price = self.long_price.filter(|long| tokens.input > long.above).or(self.price);
         let of_frames =
             |FramePrice { thousand, least }| thousand * tokens.frames.max(least) as f64 / 1e3;

@@ -1,29 +1,50 @@
 //! The ceiling for a sensor: a fitter that is told the form of the law.
 
 use sealab_sdk::law::{Loss, Unknown, fit};
-use sealab_sdk::{Batch, Lab, Options, Result, Scientist, Seal, Seed, Weighted, forecast};
+use sealab_sdk::{
+    Batch, Brief, Experiment, Lab, Limits, Measurement, Options, Result, Scientist, Seal, Seed,
+    Weighted, forecast,
+};
 
 pub struct Reference {
-    /// Seeds the design for a universe that has no fixed one.
+    /// Seeds the experiments that the universe's fixed design does not give.
     design: Seed,
+    /// Spends the whole budget, even if the fixed design is smaller.
+    full: bool,
 }
 
 impl Reference {
     fn open(options: &mut Options) -> Result<Self> {
-        Ok(Self { design: options.take::<u64>("design")?.unwrap_or(0).into() })
+        let design = options.take::<u64>("design")?.unwrap_or(0).into();
+        Ok(Self { design, full: options.take("full")?.unwrap_or(false) })
+    }
+
+    fn design(&self, brief: &Brief, fixed: Vec<Experiment>) -> Vec<Experiment> {
+        if !self.full && !fixed.is_empty() {
+            return fixed;
+        }
+        let limits = Limits {
+            experiments: brief.limits.experiments.saturating_sub(fixed.len()),
+            ..brief.limits
+        };
+        let seconds = (!brief.is_static).then_some(limits.seconds);
+        let longest = fixed.into_iter().map(|experiment| Experiment { seconds, ..experiment });
+        longest.chain(Brief { limits, ..brief.clone() }.space_filling_design(self.design)).collect()
     }
 }
 
 impl Scientist for Reference {
     fn investigate(&mut self, lab: &Lab<'_>) -> Result<()> {
         let form = lab.true_form()?;
-        let design = if form.design.is_empty() {
-            lab.brief()?.space_filling_design(self.design)
-        } else {
-            form.design
-        };
-        let data = design.into_iter().map(|experiment| Ok(lab.experiment(experiment)?.dataset()));
-        let data = data.collect::<Result<Vec<_>>>()?;
+        let mut measurements = lab.measurements()?;
+        if measurements.is_empty() {
+            let design = self.design(&lab.brief()?, form.design);
+            measurements = design
+                .into_iter()
+                .map(|experiment| lab.experiment(experiment))
+                .collect::<Result<_>>()?;
+        }
+        let data = Vec::from_iter(measurements.iter().map(Measurement::dataset));
 
         let model = |batch: &Batch| lab.simulate_true_form(batch);
         let unknowns = Unknown::within(&form.constants);

@@ -56,10 +56,7 @@ def _stretches(masks: list[Mask], side: int) -> list[Stretch]:
 
 def _velocity(masks: Stretch) -> NDArray[np.float64] | None:
     """The faster of the last two steps, as a frame may repeat the one before."""
-    steps = [
-        (b.centre - a.centre) / (b.frame - a.frame)
-        for a, b in pairwise(masks[-3:])
-    ]
+    steps = [(b.centre - a.centre) / (b.frame - a.frame) for a, b in pairwise(masks[-3:])]
     return max(steps, key=_length, default=None)
 
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use sealab_sdk::{Error, Result, Value, json};
 
 use super::supervisor::{Supervisor, TICK};
-use super::{Program, Recipe, find_sandbox};
+use super::{Program, Recipe, find_python, find_sandbox};
 use crate::package::{Code, FileSet};
 use crate::{Home, Manifest, Package};
 
@@ -24,6 +24,16 @@ pub struct Interpreter(Recipe);
 struct Excerpt {
     bytes: Vec<u8>,
     left_out: usize,
+}
+
+/// Whether agents' Python could run. `way_out` says how to do without it.
+pub fn check_interpreter(way_out: &str) -> Result<()> {
+    find_sandbox().and_then(|_| find_python()).map(drop).map_err(
+        |Error { message, hint, .. }| {
+            Error::invalid(format!("agents' Python cannot run: {message}"))
+                .hint(format!("{}; or {way_out}", hint.unwrap_or_default()))
+        },
+    )
 }
 
 impl Interpreter {

@@ -19,7 +19,7 @@ use sealab_sdk::{Error, Result};
 use tokio::sync::oneshot;
 
 use super::{Endpoint, Launcher};
-pub use interpreter::Interpreter;
+pub use interpreter::{Interpreter, check_interpreter};
 pub(crate) use program::Program;
 pub use python::find_python;
 use relay::Relay;

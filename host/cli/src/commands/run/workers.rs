@@ -25,7 +25,7 @@ pub fn play_all(
     let planned = (seeds.end() - seeds.start()).saturating_add(1);
     let progress = Progress::start(planned)?;
     let queue = Mutex::new(Queue { next: *seeds.start(), waiting: BTreeMap::new(), deliver });
-    let is_halted = || setup.services.as_ref().and_then(Services::halted).is_some();
+    let is_halted = || setup.services.as_deref().and_then(Services::halted).is_some();
     // Every seed that is taken is played, as reports wait for those of earlier seeds.
     let seeds = seeds.take_while(|_| !progress.cancelled() && !is_halted());
     let work = |seed| {

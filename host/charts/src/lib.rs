@@ -1,0 +1,11 @@
+//! Charts as SVG, and the page that holds them. Neither has a script, and all text is escaped.
+
+mod axis;
+mod figure;
+mod number;
+mod page;
+
+pub use axis::Axis;
+pub use figure::{Figure, Mark, Plot, Series};
+pub use number::{percent, rounded};
+pub use page::page;

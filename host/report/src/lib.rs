@@ -1,0 +1,20 @@
+//! What a study found. [`Results`] reads its rows, and a [`Summary`] holds every figure.
+
+mod cells;
+mod html;
+mod leaderboard;
+mod results;
+mod summary;
+mod table;
+mod verdicts;
+
+pub use cells::{Cell, Counts};
+pub use html::{main_figure, page};
+pub use leaderboard::Standing;
+pub use results::Results;
+pub use summary::Summary;
+pub use table::write_csv;
+pub use verdicts::{Answer, is_planned};
+
+/// Fewer worlds than this decide nothing. With five, a median's interval is their whole range.
+const FEWEST_WORLDS: usize = 6;
