@@ -142,9 +142,8 @@ impl Manifest {
 
     fn complaint(&self) -> Option<String> {
         let misplaced = |capability: &Capability| match capability {
-            Capability::TrueForm | Capability::Chat | Capability::Python => {
-                self.kind != Kind::Scientist
-            }
+            Capability::TrueForm | Capability::Python => self.kind != Kind::Scientist,
+            Capability::Chat => ![Kind::Scientist, Kind::Problem].contains(&self.kind),
             Capability::Segment => self.kind != Kind::Sensor,
             Capability::Episodes => self.kind != Kind::Problem,
             Capability::Gpu => !self.is_process(),
@@ -179,7 +178,7 @@ impl Manifest {
             ),
             (
                 self.capabilities.iter().any(misplaced),
-                "in `capabilities`, `true_form`, `chat` and `python` are for scientists, `segment` for sensors, `episodes` for problems and `gpu` for processes",
+                "in `capabilities`, `true_form` and `python` are for scientists, `segment` for sensors, `episodes` for problems, `chat` for scientists and problems, and `gpu` for processes",
             ),
             (
                 self.limits

@@ -104,9 +104,18 @@ def shell(tmp_path, provider):
 
 
 @pytest.fixture
-def recorded():
-    """Meta's recorded replies, which are no part of the project."""
-    folder = ROOT.parent / "shared/data/sam"
-    if not folder.exists():
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{folder} is absent")
-    return folder
+def shared():
+    """Finds outside test data, which is no part of the project."""
+
+    def find(name):
+        path = ROOT.parent / "shared" / name
+        if not path.exists():
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{path} is absent")
+        return path
+
+    return find
+
+
+@pytest.fixture
+def recorded(shared):
+    return shared("data/sam")

@@ -123,6 +123,36 @@ def test_each_hypothesis_gets_one_of_four_answers_and_stand_ins_are_kept_out(she
     assert [cell["stand_in"] for cell in full["cells"]].count(True) == 4
 
 
+def test_a_rule_averages_the_repeats_of_a_world_before_it_compares(shell):
+    own = f"scientist = 'reference', sensor = '{POOR}'"
+    rules = [
+        f"of = {{ sensor = 'oracle', scientist = 'reference', measure = 'pass' }}, over = {{ sensor = '{POOR}' }}, above = 9",
+        f"of = {{ {own} }}, over = {{ scientist = 'idle' }}, below = 1",
+        "of = { scientist = 'reference', measure = 'tax' }, above = 0",
+    ]
+    claim = (
+        "[[hypotheses]]\nname = 'H'\nrules = [" + ", ".join(f"{{ {rule} }}" for rule in rules) + "]"
+    )
+    write(shell, claim, universes=["orbit"], sensors=["oracle", POOR], repeats=3, decompose=False)
+    (verdict,), records = study(shell, "--key k")["hypotheses"], rows(shell)
+    passes, errors, tax = (
+        table(records, key, scientist="reference", sensor=POOR) for key in ("pass", "error", "tax")
+    )
+    idle = table(records, "error", scientist="idle", sensor=POOR)
+    expected = [
+        1 / passes.mean(),
+        np.median(errors.mean(axis=1) / idle.mean(axis=1)),
+        np.median(tax.mean(axis=1)),
+    ]
+    assert [rule["estimate"]["value"] for rule in verdict["rules"]] == pytest.approx(expected)
+    assert 0 in passes and verdict["answer"] == "refuted"
+
+    path = shell.folder / "out/shards/0-of-1/rows.ndjson"
+    path.write_text(path.read_text().replace('"pass":false', '"pass":true'))
+    shell.run("report out", code=1)
+    assert "not those that it was closed with" in shell.stderr
+
+
 class Page(HTMLParser):
     def __init__(self, text):
         super().__init__()

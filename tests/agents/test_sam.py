@@ -83,6 +83,13 @@ def test_a_cut_or_failed_stream_is_tried_again_on_the_same_upload(shell, provide
     assert (row["usage"]["usd"], row["usage"]["unconfirmed_usd"]) == pytest.approx((0.03, 0.02))
 
 
+def test_a_reply_that_cannot_be_read_is_bought_again_by_the_next_run(shell, provider):
+    provider.events = lambda number, events: events if number else stream(["<0f>"])
+    shell.run(f"{CLIP} --sensor sam", code=1)
+    assert "cannot be read" in shell.stderr
+    assert shell.json(f"{CLIP} --sensor sam")[0]["match_rate"] == 1
+
+
 def test_a_service_that_stays_down_is_a_fault_and_leaves_no_upload(shell, provider):
     provider.status = lambda route: 503 if route == "respond" else 200
     (result,) = shell.json("run projectile --scientist reference --sensor sam", code=1)

@@ -71,7 +71,7 @@ def test_a_changed_protocol_is_refused_but_not_a_comment_or_a_cap(shell):
     assert study(shell, "--key another", code=2) is None and "another key" in shell.stderr
     assert study(shell)["graded"] == 32
     own.write_text(own.read_text() + "\n# Edited.")
-    assert study(shell, code=2) is None and "plugin `own.toml` has changed" in shell.stderr
+    assert study(shell, code=2) is None and "code of `own.toml` has changed" in shell.stderr
 
 
 @pytest.mark.parametrize("forgery", ["row", "ledger", "swap", "key"])

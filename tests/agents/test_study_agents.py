@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sys
+import time
 from pathlib import Path
 
 import mcp_agent
@@ -130,3 +131,20 @@ def test_a_seats_tools_fit_every_universe(shell):
 
     schema = asyncio.run(controls())
     assert (set(schema["properties"]), schema["required"]) == ({"push", "speed", "angle"}, [])
+
+
+def test_a_command_dies_with_the_study_and_its_script_is_locked(shell):
+    script = shell.folder / "agent.sh"
+    script.write_text("sleep 600 & echo $! >child.draft; mv child.draft child; wait")
+    write(shell, "[agents.own]\ncommand = ['sh', 'agent.sh']", scientists=[], seeds=1)
+    runner = shell.start("study trial.toml --out out --trust own")
+    while not (shell.folder / "child").exists() and runner.poll() is None:
+        time.sleep(0.01)
+    state = Path(f"/proc/{int((shell.folder / 'child').read_text())}/cmdline")
+    assert state.exists()
+    runner.kill()
+    time.sleep(0.5)
+    assert not state.exists() or not state.read_text()
+    script.write_text("true")
+    study(shell, "--trust own", code=2)
+    assert "code of `own` has changed" in shell.stderr

@@ -71,9 +71,8 @@ def growth() -> Iterator[list[object]]:
     for episodes in (10_000, 100_000):
         with tempfile.TemporaryDirectory() as name:
             write(Path(name), ["oracle", "noisy_oracle"], ["idle"], episodes // 2)
-            # A shard prints no report.
             lines = [
-                "study timed.toml --out out --shard 0/1",
+                "study timed.toml --out out",
                 "report out --html out.html --csv out.csv",
             ]
             yield [

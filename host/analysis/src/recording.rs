@@ -105,6 +105,7 @@ pub(crate) fn record(columns: &Selection<'_>, runs: Vec<Run>, seconds: f64) -> R
     let titles =
         Vec::from_iter(titles.map(|column| format!("{} is {:?}", column.name, column.title())));
     let brief = Brief {
+        advice: None,
         universe: "table".into(),
         description: format!("Recorded readings, in which {}.", titles.join(", ")),
         observe: columns.observed.iter().map(|variable| variable.name.clone()).collect(),

@@ -1,6 +1,6 @@
 //! Where values go along one side of a plot.
 
-use crate::rounded;
+use sealab_statistics::rounded;
 
 const TICKS: f64 = 4.0;
 /// The most powers of ten that a logarithmic axis spans. What lies below is drawn at its foot.

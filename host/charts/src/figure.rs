@@ -95,7 +95,7 @@ impl Plot {
         let place =
             |&[x, y]: &[f64; 2]| (x.is_finite() && y.is_finite()).then(|| [across(x), up(y)]);
         html! {
-            text x=(left) y=(LINE - 2.0) font-weight="bold" { (short(&self.title)) }
+            text x=(left) y=(LINE - 2.0) font-weight="bold" font-size=((1.8 * (width - left) / short(&self.title).chars().count() as f64).min(13.0).floor()) { (short(&self.title)) }
             @for (value, label) in &self.y.ticks {
                 path d=(format!("M{left} {}H{right}", up(*value))) stroke="#e6e8eb" {}
                 text x=(left - 7.0) y=(up(*value) + 4.5) text-anchor="end" font-size="12" { (short(label)) }

@@ -2,10 +2,8 @@
 
 mod axis;
 mod figure;
-mod number;
 mod page;
 
 pub use axis::Axis;
 pub use figure::{Figure, Mark, Plot, Series};
-pub use number::{percent, rounded};
 pub use page::page;

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
-pub use sealab_charts::{percent, rounded};
 use sealab_sdk::{Error, Result};
+pub use sealab_statistics::{percent, rounded};
 use serde::Serialize;
 
 pub const BOLD: Style = Style::new().bold();

@@ -10,6 +10,10 @@ use sealab_sdk::{Error, Result};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
+use crate::output::{inert, note};
+
+const BAR: &str = "{bar:30} {pos}/{len}, {eta} left  {msg}";
+
 pub struct Progress {
     /// On stderr, and drawn only on a terminal.
     pub bar: ProgressBar,
@@ -42,9 +46,7 @@ impl Watcher for Interrupt {
 
 impl Progress {
     pub fn start(length: u64) -> Result<Self> {
-        let template =
-            if length == 1 { "{spinner} {msg}" } else { "{bar:30} {pos}/{len}, {eta} left" };
-        let style = ProgressStyle::with_template(template).expect("the templates are well formed");
+        let style = style(if length == 1 { "{spinner} {msg}" } else { BAR });
         Ok(Self {
             interrupt: Interrupt::catch()?,
             bar: ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear),
@@ -63,7 +65,26 @@ impl Watcher for Progress {
         }
     }
 
+    fn progressed(&self, done: usize, total: usize, doing: &str) {
+        if self.bar.length() != Some(total as u64) || self.bar.message() != inert(doing) {
+            self.bar.set_style(style(BAR));
+            self.bar.set_message(inert(doing));
+            self.bar.set_length(total as u64);
+            self.bar.set_position(done as u64);
+            self.bar.reset_eta();
+        }
+        self.bar.set_position(done as u64);
+    }
+
+    fn remarked(&self, remark: &str) {
+        self.bar.suspend(|| note(remark));
+    }
+
     fn cancelled(&self) -> bool {
         self.interrupt.cancelled()
     }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the templates are well formed")
 }

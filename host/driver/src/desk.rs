@@ -8,7 +8,7 @@ use sealab_episode::{Attempt, Effect, Entry, Episode, Exam, Input, TestTruth};
 use sealab_ledger::Writer;
 use sealab_registry::{Instance, Plugin};
 use sealab_sdk::protocol::{Call, Host, Reply};
-use sealab_sdk::{Batch, Brief, Error, ErrorKind, Measurement, Result, Trial, law};
+use sealab_sdk::{Batch, Brief, Error, ErrorKind, Measurement, Question, Result, Trial, law};
 
 use crate::compute::Meter;
 use crate::hidden::Hidden;
@@ -21,6 +21,12 @@ const CANCELLED: &str = "the run was cancelled";
 /// Follows an episode, and can stop it.
 pub trait Watcher: Sync {
     fn recorded(&self, _entry: &Entry) {}
+
+    /// A problem has done so much of one stage of its work.
+    fn progressed(&self, _done: usize, _total: usize, _doing: &str) {}
+
+    /// Something that its user should know, but that stops nothing.
+    fn remarked(&self, _remark: &str) {}
 
     /// A cancelled episode ends as a fault.
     fn cancelled(&self) -> bool {
@@ -119,6 +125,7 @@ impl<'a> Desk<'a> {
             }
             Call::TrueForm => self.grant_true_form()?.true_form().map(Reply::from),
             Call::SimulateTrueForm(batch) => self.simulate_true_form(&batch),
+            Call::Prior { draws } => self.prior(draws),
             Call::Tools => Ok(tools(self.brief(), self.rights).into()),
             Call::UseTool { name, arguments } => self.use_tool(&name, arguments).map(Reply::from),
             Call::Chat(chat) => self.chat(chat),
@@ -195,6 +202,13 @@ impl<'a> Desk<'a> {
     fn simulate_true_form(&mut self, batch: &Batch) -> Result<Reply> {
         self.grant_true_form()?;
         let runs = self.hidden.as_ref().ok_or_else(no_world)?.simulate(batch, &self.meter);
+        self.judge(runs).map(Reply::from)
+    }
+
+    fn prior(&mut self, draws: usize) -> Result<Reply> {
+        self.grant_true_form()?;
+        let questions: Vec<Question> = self.drive(Input::Questions)?.try_into()?;
+        let runs = self.hidden.as_ref().ok_or_else(no_world)?.prior(draws, questions, &self.meter);
         self.judge(runs).map(Reply::from)
     }
 

@@ -1,11 +1,15 @@
 //! The world behind an episode, which only the host sees until the reveal.
 
 use sealab_episode::{Reveal, World};
-use sealab_sdk::{Batch, Error, Readings, Result, Runs, Seed, Trial, TrueForm};
+use sealab_sdk::{Batch, Error, Question, Readings, Result, Runs, Seed, Trial, TrueForm};
 
 use crate::compute::Meter;
 use crate::observer::Observer;
 use crate::{Setup, Watcher};
+
+const MAX_DRAWS: usize = 256;
+/// No user can type it, so no episode has these worlds.
+const PRIOR_KEY: &[u8] = b"\0prior";
 
 pub(crate) struct Hidden<'a> {
     pub world: World,
@@ -38,6 +42,33 @@ impl<'a> Hidden<'a> {
         let universe = &self.setup.universe;
         within_ranges(batch, &universe.blueprint, &self.world)?;
         meter.simulate(&universe.model(&self.world.form), 1, batch)
+    }
+
+    /// What other worlds do in these tests. They follow from the repeat alone.
+    pub fn prior(&self, draws: usize, questions: Vec<Question>, meter: &Meter) -> Result<Runs> {
+        if !(1..=MAX_DRAWS).contains(&draws) {
+            return Err(Error::invalid(format!("the prior gives from 1 to {MAX_DRAWS} draws")));
+        }
+        let (universe, trials) = (
+            &self.setup.universe,
+            Vec::from_iter(questions.into_iter().map(|question| question.trial)),
+        );
+        let run = |draw: usize| {
+            meter.check()?;
+            let world = universe.world(
+                PRIOR_KEY,
+                u64::from(self.setup.repeat) << 32 | draw as u64,
+                None,
+            )?;
+            Ok(meter
+                .simulate(
+                    &universe.model(&world.form),
+                    1,
+                    &Batch::exact(world.constants.clone(), trials.clone()),
+                )?
+                .remove(0))
+        };
+        (0..draws).map(run).collect()
     }
 
     pub fn reveal(&self) -> Reveal {

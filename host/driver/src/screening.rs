@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use sealab_camera::write_video;
 use sealab_episode::Segmentation;
-use sealab_gate::{Gate, Reel};
+use sealab_gate::{Gate, Reel, Segmented};
 use sealab_registry::{Capability, Plugin};
 use sealab_sdk::protocol::{Call, Host, Reply};
 use sealab_sdk::{Clip, Column, Error, Footage, Result, Segment, Sensed, Track, View, json};
@@ -37,6 +37,8 @@ struct Projector<'a> {
     /// A sensor may carry on after one, but what it then reports is no evidence.
     failure: OnceCell<Error>,
     earlier: usize,
+    /// The last reply, if it was bought just now.
+    fresh: RefCell<Option<String>>,
 }
 
 impl Screening<'_> {
@@ -55,6 +57,7 @@ impl Screening<'_> {
             earlier: bought.len(),
             bought: RefCell::new(bought),
             failure: OnceCell::new(),
+            fresh: RefCell::default(),
         };
         let (sensor, call) = (self.sensor, Call::Sense(View::Frames(clip.clone())));
         let sensed = match self.is_timed {
@@ -62,6 +65,13 @@ impl Screening<'_> {
             false => sensor.call_without_hurry(call, &projector),
         };
         projector.failure.into_inner().map_or(Ok(()), Err)?;
+        // Otherwise a damaged reply would be replayed for ever.
+        if let Some((gate, hash)) = self.gate.zip(projector.fresh.into_inner())
+            && sensed.is_err()
+            && !self.watcher.cancelled()
+        {
+            gate.reject(&hash);
+        }
         let Sensed::Tracks(tracks) = sensed? else {
             return Err(sensor.blame(Error::failed("it must answer frames with tracks")));
         };
@@ -108,7 +118,9 @@ impl Projector<'_> {
         let digest = self.digest.get_or_init(|| self.digest()).clone()?;
         let write = &mut |path: &_| write_video(*self.footage.borrow_mut(), self.clip, path);
         let reel = Reel { digest: &digest, frames: self.clip.times.len(), take, write };
-        let (record, text) = gate.segment(request, reel, &|| watcher.cancelled())?;
+        let Segmented { record, text, hash } =
+            gate.segment(request, reel, &|| watcher.cancelled())?;
+        self.fresh.replace((!record.replayed).then_some(hash));
         self.bought.borrow_mut().push(record);
         Ok(text)
     }

@@ -50,7 +50,8 @@ impl<'a> Session<'a> {
     /// Draws the world and its tests, and commits to them in a new ledger.
     pub fn open(setup: &'a Setup, seed: u64, watcher: &'a dyn Watcher) -> Result<Self> {
         let blueprint = &setup.universe.blueprint;
-        let mut world = World::seeded(&setup.key, &blueprint.name, seed, setup.form.as_deref());
+        let seeded = || World::seeded(&setup.key, &blueprint.name, seed, setup.form.as_deref());
+        let mut world = setup.revisit.as_ref().map_or_else(seeded, |revisit| revisit.world.clone());
         let exam = setup.universe.grow(&world).and_then(|grown| {
             world = grown;
             let draw = || Exam::draw(blueprint, &world, &setup.universe.model(&world.form));

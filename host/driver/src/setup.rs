@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use sealab_camera::{Level, Photos};
-use sealab_episode::{Identity, Opening};
+use sealab_episode::{Identity, Opening, World};
 use sealab_registry::{Home, Plugin, Transport};
 use sealab_sdk::protocol::{Call, NoHost};
-use sealab_sdk::{Brief, Input, Limits, Result, SensorCard, Tool, Value};
+use sealab_sdk::{Advice, Brief, Input, Limits, Result, SensorCard, Tool, Value};
 
 use crate::tools::{show_brief, tools};
 use crate::{LoadedUniverse, Player, Rig, Screening, Services, Shelf, Watcher};
@@ -34,6 +34,15 @@ pub struct Setup {
     pub repeat: u32,
     pub limits: Limits,
     pub(crate) card: SensorCard,
+    pub(crate) revisit: Option<Arc<Revisit>>,
+}
+
+/// A past episode, whose world and sensor stand in place of the setup's.
+pub(crate) struct Revisit {
+    pub head: String,
+    pub opening: Opening,
+    pub world: World,
+    pub advice: Option<Advice>,
 }
 
 impl Setup {
@@ -70,6 +79,7 @@ impl Setup {
             repeat: 0,
             limits: Limits::default(),
             card,
+            revisit: None,
         })
     }
 
@@ -117,7 +127,7 @@ impl Setup {
     }
 
     pub(crate) fn opening(&self, commitment: String) -> Opening {
-        Opening {
+        let mut opening = Opening {
             sealab: env!("CARGO_PKG_VERSION").into(),
             universe: identity(&self.universe.plugin),
             sensor: identity(&self.sensor),
@@ -125,8 +135,16 @@ impl Setup {
             camera: (self.card.input != Input::Truth).then(|| self.camera.into()),
             repeat: self.repeat,
             brief: self.brief(),
+            retest_of: None,
             commitment,
+        };
+        if let Some(Revisit { head, opening: past, advice, .. }) = self.revisit.as_deref() {
+            (opening.sensor, opening.camera, opening.retest_of) =
+                (past.sensor.clone(), past.camera, Some(head.clone()));
+            (opening.brief.sensor, opening.brief.advice) =
+                (past.brief.sensor.clone(), advice.clone());
         }
+        opening
     }
 }
 

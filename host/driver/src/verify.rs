@@ -130,7 +130,8 @@ fn recompute(
     questions: &[Question],
 ) -> Result<Exam> {
     let (blueprint, world) = (&universe.blueprint, &reveal.world);
-    if blueprint.brief(opening.brief.sensor.clone(), opening.brief.limits) != opening.brief {
+    let Brief { sensor, limits, advice, .. } = opening.brief.clone();
+    if (Brief { advice, ..blueprint.brief(sensor, limits) }) != opening.brief {
         return Err(Error::failed("the brief is not that of the universe"));
     }
     if universe.grow(world)? != *world {

@@ -49,6 +49,9 @@ pub struct Opening {
     /// Which playing of this world it is. Each has its own noise, and its own replies from models.
     #[serde(default)]
     pub repeat: u32,
+    /// The head of the episode whose world and readings it takes up, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retest_of: Option<String>,
     pub brief: Brief,
     pub commitment: String,
 }

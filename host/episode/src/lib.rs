@@ -12,5 +12,6 @@ pub use entry::{Attempt, Entry, Identity, Opening, Reveal};
 pub use exam::{Exam, Fact, TestTruth};
 pub use grade::{Grade, Outcome};
 pub use machine::{Effect, Episode, Input};
+pub use seal::points;
 pub use services::{Exchange, Script, Segmentation, Tokens, Usage};
 pub use world::World;

@@ -18,6 +18,11 @@ pub(crate) struct Answers {
     pub constants: Values,
 }
 
+/// The forecast of a seal, which is its law's if it gave no other. A malformed one has none.
+pub fn points(seal: &Seal, brief: &Brief, questions: &[Question]) -> Vec<Answer> {
+    Answers::of(seal, brief, questions).map(|answers| answers.forecast).unwrap_or_default()
+}
+
 impl Answers {
     /// An error is the reason that the seal is malformed.
     pub fn of(seal: &Seal, brief: &Brief, questions: &[Question]) -> Result<Self> {

@@ -117,7 +117,11 @@ impl Book {
                 self.purse.cap,
                 self.purse.name.as_ref().map_or(state.paid_by_run.usd, of_purse),
                 pending(None),
-                "this run".into(),
+                self.purse
+                    .name
+                    .as_ref()
+                    .map_or("this run", |_| "this study, or this shard's share of it,")
+                    .into(),
                 "`--max-usd`".into(),
             ),
             (
@@ -131,11 +135,12 @@ impl Book {
         let mut must_wait = false;
         for (cap, spent, pending, whose, setting) in caps.into_iter().filter(|_| usd > 0.0) {
             if spent + usd > cap {
-                let is_shared = whose != "this run" && state.unsettled.len() > state.pending.len();
+                let is_shared =
+                    whose.starts_with('`') && state.unsettled.len() > state.pending.len();
                 let others =
                     if is_shared { " or reserved for calls that have not reported" } else { "" };
                 return Err(Error::failed(format!(
-                    "the spending cap of {whose} is ${cap}: ${spent:.4} is spent{others}, and the next call could cost ${usd:.4}"
+                    "the spending cap of {whose} is ${}: ${spent:.4} is spent{others}, and the next call could cost ${usd:.4}", (cap * 1e4).round() / 1e4
                 ))
                 .hint(format!("raise {setting}, and run this again; what was bought is replayed for nothing")));
             }

@@ -51,6 +51,11 @@ impl Cache {
         })
     }
 
+    /// Keeps a reply under another name, so that it is bought again.
+    pub fn set_aside(&self, hash: &str) {
+        let _ = fs::rename(self.path(hash), self.path(hash).with_extension("unread"));
+    }
+
     /// Keeps other threads and processes from buying the same reply, until the file is dropped.
     pub fn wait_for_turn(&self, hash: &str) -> Result<File> {
         let folder = self.folder.join(&hash[..2]);

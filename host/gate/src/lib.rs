@@ -27,7 +27,7 @@ use cache::Cache;
 pub use catalogue::{Catalogue, FramePrice, Model, Price, Provider};
 use courier::Courier;
 pub use keys::find_key;
-pub use segment::Reel;
+pub use segment::{Reel, Segmented};
 
 /// What one run may spend unless its user says otherwise, in US dollars.
 pub const DEFAULT_RUN_CAP: f64 = 5.0;

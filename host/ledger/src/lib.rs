@@ -8,7 +8,7 @@ mod write;
 
 use sha2::{Digest, Sha256};
 
-pub use read::{Chain, first_kind, read_text};
+pub use read::{Chain, first_kind, ledgers_in, read_text};
 pub use write::Writer;
 
 /// The version of the format, which every line carries.

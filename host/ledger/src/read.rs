@@ -2,11 +2,12 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sealab_sdk::{Error, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use walkdir::WalkDir;
 
 use crate::{GENESIS, HASH_KEY, MAX_BYTES, VERSION, hash};
 
@@ -28,6 +29,31 @@ struct Link {
 #[derive(Deserialize)]
 struct Kinded {
     kind: String,
+}
+
+/// The file at `path`, or those under it in the folders that are `wanted`. None is an error.
+pub fn ledgers_in(path: &Path, wanted: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>> {
+    let mut ledgers = Vec::new();
+    let entries = WalkDir::new(path).sort_by_file_name().into_iter();
+    for entry in entries.filter_entry(|entry| entry.depth() == 0 || wanted(entry.path())) {
+        let entry = entry.map_err(|cause| {
+            Error::invalid(format!(
+                "cannot read {}: {}",
+                cause.path().unwrap_or(path).display(),
+                cause.io_error().map(ToString::to_string).unwrap_or_default()
+            ))
+        })?;
+        let named = entry.depth() == 0
+            || entry.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("jsonl"));
+        if named && !entry.path().is_dir() {
+            ledgers.push(entry.into_path());
+        }
+    }
+    if ledgers.is_empty() {
+        return Err(Error::invalid(format!("{} holds no ledger", path.display()))
+            .hint("ledgers end in `.jsonl`"));
+    }
+    Ok(ledgers)
 }
 
 pub fn read_text(path: &Path) -> Result<String> {

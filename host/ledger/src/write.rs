@@ -1,13 +1,13 @@
 //! Appends to a new ledger.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use sealab_sdk::{Error, Result};
 use serde::Serialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::{Chain, GENESIS, HASH_KEY, MAX_BYTES, VERSION, hash, read_text};
 
@@ -43,18 +43,32 @@ impl Writer {
         })
     }
 
+    /// Goes on after the entries that are there, if any, and gives them. A last line that a crash
+    /// cut short is no entry. Its caller must be the only writer.
+    pub fn resume<T: DeserializeOwned>(path: PathBuf) -> Result<(Self, Vec<T>)> {
+        let file = File::options()
+            .append(true)
+            .create(true)
+            .open(&path)
+            .map_err(|cause| failure(&path, cause))?;
+        let mut bytes = fs::read(&path).map_err(|cause| failure(&path, cause))?;
+        bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1));
+        let Chain { entries, head } = match bytes.is_empty() {
+            true => Chain { entries: Vec::new(), head: GENESIS.into() },
+            false => Chain::parse(&String::from_utf8_lossy(&bytes))
+                .map_err(|error| error.within(path.display()))?,
+        };
+        file.set_len(bytes.len() as u64).map_err(|cause| failure(&path, cause))?;
+        Ok((Self { file, path, entries: entries.len(), bytes: bytes.len() as u64, head }, entries))
+    }
+
     /// Puts a whole ledger with one more entry in place of the one at `path`, or begins one there.
     /// A crash leaves the old or the new. Gives its head.
     pub fn extend(path: &Path, entry: &impl Serialize) -> Result<String> {
         let draft = path.with_extension("draft");
-        let _ = fs::remove_file(&draft);
-        let mut writer = Self::create(draft.clone())?;
-        if path.exists() {
-            let text = read_text(path)?;
-            let Chain::<IgnoredAny> { entries, head } = Chain::parse(&text)?;
-            writer.file.write_all(text.as_bytes()).map_err(|cause| failure(path, cause))?;
-            (writer.entries, writer.bytes, writer.head) = (entries.len(), text.len() as u64, head);
-        }
+        let old = if path.exists() { read_text(path)? } else { String::new() };
+        fs::write(&draft, old).map_err(|cause| failure(path, cause))?;
+        let (mut writer, _) = Self::resume::<IgnoredAny>(draft.clone())?;
         writer.append(entry)?;
         writer
             .file
@@ -82,7 +96,12 @@ impl Writer {
         if self.bytes > MAX_BYTES {
             return Err(failure(&self.path, format!("a ledger has at most {MAX_BYTES} bytes")));
         }
-        self.file.write_all(text.as_bytes()).map_err(|cause| failure(&self.path, cause))?;
+        if let Err(cause) = self.file.write_all(text.as_bytes()) {
+            // A later entry must not follow half of this one.
+            self.bytes -= text.len() as u64;
+            let _ = self.file.set_len(self.bytes).and_then(|()| self.file.seek(SeekFrom::End(0)));
+            return Err(failure(&self.path, cause));
+        }
         (self.entries, self.head) = (self.entries + 1, head);
         Ok(())
     }

@@ -84,6 +84,16 @@ impl Findings {
                 .cautions
                 .push("the readings are mostly noise, or are too far apart in time".into());
         }
+        if found
+            .quantities
+            .iter()
+            .any(|(name, own)| *name == "acceleration" && own.stderr > 0.5 * own.value.abs())
+        {
+            found.cautions.push(
+                "the readings barely fix the acceleration, so the situation itself is in doubt"
+                    .into(),
+            );
+        }
         if matches!(units.scale, Some(Scale::Length(_))) && !found.si {
             found
                 .cautions

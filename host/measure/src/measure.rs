@@ -130,6 +130,7 @@ fn brief(path: &Path, names: &[String]) -> Brief {
         ("object".into(), Body { x, y, radius: None, size: None, colour: None })
     });
     Brief {
+        advice: None,
         universe: "recording".into(),
         description: "The first half of one object's motion.".into(),
         observe: names.to_vec(),

@@ -1,11 +1,11 @@
 //! Scientists in order, on the sittings that they have all played through every sensor.
 
-use sealab_statistics::{Bootstrap, Estimate, mean, median};
+use sealab_statistics::{Bootstrap, Estimate, FEWEST_WORLDS, mean, median};
 use sealab_study::Measure;
 use serde::Serialize;
 
 use crate::results::Entrance;
-use crate::{Counts, FEWEST_WORLDS, Results};
+use crate::{Counts, Results};
 
 #[derive(Serialize)]
 pub struct Standing {

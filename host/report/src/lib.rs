@@ -15,6 +15,3 @@ pub use results::Results;
 pub use summary::Summary;
 pub use table::write_csv;
 pub use verdicts::{Answer, is_planned};
-
-/// Fewer worlds than this decide nothing. With five, a median's interval is their whole range.
-const FEWEST_WORLDS: usize = 6;

@@ -41,6 +41,12 @@ impl Results {
         let (mut journals, mut first, mut key) = (Vec::new(), None::<(Record, PathBuf)>, None);
         for path in paths {
             for (folder, mut record) in studies_in(path)? {
+                let own = folder.journals()?;
+                record
+                    .closing
+                    .iter()
+                    .try_for_each(|closing| closing.check(&own))
+                    .map_err(|error| error.within(folder.0.display()))?;
                 key = key.or(record.closing.take().map(|closing| closing.key));
                 let hash = record.hash.clone();
                 let (known, place) = first.get_or_insert((record, folder.0.clone()));
@@ -52,7 +58,7 @@ impl Results {
                     ))
                     .hint("only shards of one locked study can be merged"));
                 }
-                journals.extend(folder.journals()?);
+                journals.extend(own);
             }
         }
         let (Record { protocol, hash, .. }, _) =

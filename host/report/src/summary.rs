@@ -1,6 +1,6 @@
 //! Every figure of a report. It holds no time and no path, so equal studies give equal summaries.
 
-use sealab_statistics::Bootstrap;
+use sealab_statistics::{Bootstrap, FEWEST_WORLDS};
 use sealab_study::Role;
 use serde::Serialize;
 
@@ -89,13 +89,19 @@ impl Summary {
             Some(_) => "This study was closed before all its episodes were played.",
         };
         let stand_ins = format!(
-            "{} episodes have a stand-in, and are left out of the figures; `report --stand-ins` puts them in.",
+            "{} episodes have a stand-in, and are left out of the figures, unless the report is asked for with --stand-ins.",
             self.left_out
         );
         let imitation =
             "Some figures come from stand-ins, and are no evidence about what those imitate.";
         let all = [
             (!self.is_whole(), unfinished.into()),
+            (
+                self.leaderboard
+                    .iter()
+                    .any(|own| (1..FEWEST_WORLDS).contains(&own.mean_error.worlds)),
+                "Fewer than six worlds decide no hypothesis, and tell no scientists apart.".into(),
+            ),
             (self.left_out > 0, stand_ins),
             (self.cells.iter().any(|cell| cell.stand_in), imitation.into()),
         ];

@@ -1,12 +1,12 @@
 //! Applies the rules that were locked with the protocol.
 
 use sealab_sdk::json;
-use sealab_statistics::{Bootstrap, Estimate};
-use sealab_study::{Hypothesis, Plan, Rule, Selection, Statistic};
+use sealab_statistics::{Bootstrap, Estimate, FEWEST_WORLDS, mean, ratio};
+use sealab_study::{Hypothesis, Measure, Plan, Rule, Selection, Statistic};
 use serde::Serialize;
 
+use crate::Results;
 use crate::results::Entrance;
-use crate::{FEWEST_WORLDS, Results};
 
 /// In order of precedence among a hypothesis's rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -51,42 +51,62 @@ impl Verdict {
 impl Ruling {
     fn of(rule: &Rule, results: &Results, bootstrap: &mut Bootstrap) -> Self {
         let plan = &results.plan;
-        let side = |side: Selection| {
-            (
-                side.measure.unwrap_or_default(),
-                Vec::from_iter(
-                    results.entrances().filter(|&entrance| selects(&side, plan, entrance)),
-                ),
-            )
-        };
-        let sides = Vec::from_iter(rule.sides().map(side));
         let mut sittings = results.sittings(None);
         sittings.retain(|&sitting| {
             names(&rule.of.universe, &plan.protocol.universes[plan.setting(sitting).0].label)
         });
-        let sample = results.sample(&sittings, |sitting| {
-            let value = |(measure, entrances): &(_, Vec<Entrance>)| {
-                results.pooled(*measure, sitting, entrances)
+        let side = |side: Selection| {
+            let measure = side.measure.unwrap_or_default();
+            let has = |measure, entrance| {
+                sittings
+                    .iter()
+                    .any(|&sitting| results.measure(measure, sitting, entrance).is_some())
             };
-            match (value(&sides[0])?, sides.get(1).map(value)) {
-                (own, None) => Some(own),
-                (own, Some(other)) if rule.over.is_some() => Some(ratio(own, other?)),
-                (own, Some(other)) => Some(own - other?),
-            }
+            // The oracle has no tax and no confidence, and that is no gap in the data.
+            let lacks_it = |entrance| has(Measure::Error, entrance) && !has(measure, entrance);
+            (
+                measure,
+                Vec::from_iter(
+                    results
+                        .entrances()
+                        .filter(|&entrance| selects(&side, plan, entrance) && !lacks_it(entrance)),
+                ),
+            )
+        };
+        let sides = Vec::from_iter(rule.sides().map(side));
+        let value = |side: usize, sitting| {
+            sides.get(side).map_or(Some(0.0), |(measure, entrances)| {
+                results.pooled(*measure, sitting, entrances)
+            })
+        };
+        let paired = Vec::from_iter(
+            sittings
+                .iter()
+                .copied()
+                .filter(|&sitting| value(0, sitting).and(value(1, sitting)).is_some()),
+        );
+        let [own, other] = [0, 1].map(|side| {
+            let sample = results.sample(&paired, |sitting| value(side, sitting));
+            Vec::from_iter(
+                sample
+                    .chunk_by(|a, b| a.0 == b.0)
+                    .map(|world| (world[0].0, mean(world.iter().map(|(_, value)| *value)))),
+            )
         });
+        let compared = |compare: fn(f64, f64) -> f64| {
+            Vec::from_iter(
+                own.iter().zip(&other).map(|(own, other)| (own.0, compare(own.1, other.1))),
+            )
+        };
         let statistic = rule.statistic.unwrap_or(sides[0].0.usual_statistic());
-        let estimate = if statistic == Statistic::Mean {
-            bootstrap.mean(&sample)
-        } else {
-            bootstrap.median(&sample)
+        let estimate = match (statistic, &rule.over) {
+            (Statistic::Mean, Some(_)) => bootstrap.ratio(&own, &other),
+            (Statistic::Mean, None) => bootstrap.mean(&compared(|own, other| own - other)),
+            (Statistic::Median, Some(_)) => bootstrap.median(&compared(ratio)),
+            (Statistic::Median, None) => bootstrap.median(&compared(|own, other| own - other)),
         };
         Self { rule: in_words(rule, statistic), answer: decide(rule, estimate), estimate }
     }
-}
-
-/// Leaving out the worlds in which the divisor is 0 would favour one side.
-fn ratio(own: f64, other: f64) -> f64 {
-    if own == other { 1.0 } else { (own / other).clamp(-1e100, 1e100) }
 }
 
 /// A rule holds if its whole interval is where it says, and fails if none of it is.
@@ -105,10 +125,18 @@ fn decide(rule: &Rule, Estimate { low, high, worlds, .. }: Estimate) -> Answer {
     }
 }
 
-/// Whether a study has the cells that a hypothesis names.
+/// Whether a study has the cells and the measures that a hypothesis names.
 pub fn is_planned(hypothesis: &Hypothesis, plan: &Plan) -> bool {
     hypothesis.rules.iter().flat_map(Rule::sides).all(|side| {
-        plan.protocol.universes.iter().any(|universe| names(&side.universe, &universe.label))
+        let is_measured = match side.measure.unwrap_or_default() {
+            Measure::Tax => plan.oracle().is_some_and(|view| view < plan.played_views),
+            Measure::Floor | Measure::Measurement | Measure::Design | Measure::Reasoning => {
+                plan.protocol.fitting.is_some()
+            }
+            _ => true,
+        };
+        is_measured
+            && plan.protocol.universes.iter().any(|universe| names(&side.universe, &universe.label))
             && Entrance::all(plan).any(|entrance| selects(&side, plan, entrance))
     })
 }

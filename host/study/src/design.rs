@@ -1,14 +1,15 @@
 //! A study's file, with all its plugins opened.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use sealab_driver::{LoadedUniverse, Player, Setup, identity};
 use sealab_episode::Identity;
 use sealab_gate::DEFAULT_RUN_CAP;
-use sealab_registry::{Kind, Plugin, Registry};
+use sealab_registry::{Kind, Plugin, Registry, digest_of_file};
 use sealab_sdk::protocol::{Call, NoHost};
-use sealab_sdk::{Input, Limits, Result, SensorCard};
+use sealab_sdk::{Error, Input, Limits, Result, SensorCard};
 
 use crate::file::StudyFile;
 use crate::{Entrant, Plan, Protocol, Role};
@@ -65,9 +66,11 @@ impl Design {
             uses_camera: *input != Input::Truth,
             ..entrant(label, identity(sensor))
         };
-        let of_scientist = |(label, player): (&String, &Player)| Entrant {
-            command: file.agents.get(label).and_then(|agent| agent.command.clone()),
-            ..entrant(label, player.identity())
+        let of_scientist = |(label, player): (&String, &Player)| {
+            let command = file.agents.get(label).and_then(|agent| agent.command.clone());
+            let files = files_of(command.as_deref().unwrap_or_default(), &file.folder)
+                .map_err(|error| error.within(format!("agent `{label}`")))?;
+            Ok(Entrant { command, files, ..entrant(label, player.identity()) })
         };
         let fitting = [
             entrant(ORACLE, identity(&sensors[file.sensors.len()].0)),
@@ -89,7 +92,7 @@ impl Design {
                 .chain(file.agents.keys())
                 .zip(&scientists)
                 .map(of_scientist)
-                .collect(),
+                .collect::<Result<_>>()?,
             fitting: file.decompose.unwrap_or(true).then_some(fitting),
             cameras: file.cameras.unwrap_or(vec![0]),
             seeds: file.seeds,
@@ -139,5 +142,24 @@ impl Design {
 }
 
 fn entrant(label: &str, identity: Identity) -> Entrant {
-    Entrant { label: label.into(), identity, uses_camera: false, command: None }
+    Entrant {
+        label: label.into(),
+        identity,
+        uses_camera: false,
+        command: None,
+        files: BTreeMap::new(),
+    }
+}
+
+/// An installed program differs from machine to machine, so only its presence is checked.
+fn files_of(command: &[String], folder: &Path) -> Result<BTreeMap<String, String>> {
+    if let Some(program) = command.first() {
+        let folder = std::path::absolute(folder.join(".")).unwrap_or_default();
+        which::which_in(program, std::env::var_os("PATH"), folder)
+            .map_err(|_| Error::invalid(format!("there is no program `{program}` to run")))?;
+    }
+    let own = command.iter().enumerate().filter(|(place, word)| {
+        (*place > 0 || word.starts_with("./")) && folder.join(word).is_file()
+    });
+    own.map(|(_, word)| Ok((word.clone(), digest_of_file(&folder.join(word))?))).collect()
 }

@@ -8,9 +8,6 @@ use serde::Serialize;
 
 use crate::{Design, Role};
 
-/// A guess at a tool loop of some fifteen calls, with nothing read from a prompt cache.
-const CALLS: u64 = 15;
-const TOKENS_OF_A_CALL: [u64; 2] = [20_000, 2_000];
 const USUAL_SEGMENTER: &str = "sam-3.1";
 
 #[derive(Default, Serialize)]
@@ -56,20 +53,14 @@ impl Design {
                 continue;
             };
             estimate.planned += sittings;
-            let Some(plugin) = self.scientists[scientist]
+            let label = &plan.scientist(role).label;
+            match self.scientists[scientist]
                 .plugin()
-                .filter(|own| own.package.manifest.asks_for(Capability::Chat))
-            else {
-                continue;
-            };
-            let ([input, output], label) = (TOKENS_OF_A_CALL, &plan.scientist(role).label);
-            // A reviewer, which comes second, is called once.
-            for (model, calls) in services.models_named_for(plugin)?.iter().zip([CALLS, 1]) {
-                estimate.model_usd += (sittings as u64 * calls) as f64
-                    * model.cost(&Tokens { input, output, ..Tokens::default() });
-            }
-            if !plugin.options.contains_key("model") && !estimate.unpriced.contains(label) {
-                estimate.unpriced.push(label.clone());
+                .map_or(Ok(Some(0.0)), |plugin| services.usual_cost(plugin))?
+            {
+                Some(usd) => estimate.model_usd += sittings as f64 * usd,
+                None if !estimate.unpriced.contains(label) => estimate.unpriced.push(label.clone()),
+                None => {}
             }
         }
         Ok(estimate)

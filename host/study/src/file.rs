@@ -61,7 +61,6 @@ impl StudyFile {
         };
         let mut file: Self = read_toml(reference, &text)?;
         file.folder = path.parent().unwrap_or(path).into();
-        file.scientists.retain(|name| !file.agents.contains_key(name));
         file.check().map_err(|error| error.within(reference)).map(|()| file)
     }
 
@@ -83,7 +82,12 @@ impl StudyFile {
             }
             if let Some(twice) = (0..list.len()).find(|&index| list[..index].contains(&list[index]))
             {
-                return Err(Error::invalid(format!("`{key}` lists `{}` twice", list[twice])));
+                let also = if self.agents.contains_key(&list[twice]) {
+                    ", as every agent plays"
+                } else {
+                    ""
+                };
+                return Err(Error::invalid(format!("`{key}` lists `{}` twice{also}", list[twice])));
             }
         }
         let rules = [

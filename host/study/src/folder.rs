@@ -142,17 +142,37 @@ impl Folder {
 
     /// Commits to the results, and reveals the key.
     pub(crate) fn close(&self, key: &str) -> Result<()> {
-        let digest =
-            |journal: &Journal| Ok((journal.name(), digest_of_file(&journal.rows_path())?));
-        let shards = self.journals()?.iter().map(digest).collect::<Result<_>>()?;
+        let shards = digests(&self.journals()?)?;
         Writer::extend(&self.ledger(), &Page::Close(Closing { key: key.into(), shards }))?;
         let _ = fs::set_permissions(self.0.join(SHARDS), Permissions::from_mode(0o755));
         Ok(())
     }
 }
 
+impl Closing {
+    pub fn check(&self, journals: &[Journal]) -> Result<()> {
+        match self.shards == digests(journals)? {
+            true => Ok(()),
+            false => Err(Error::failed("its shards' rows are not those that it was closed with")),
+        }
+    }
+}
+
+fn digests(journals: &[Journal]) -> Result<BTreeMap<String, String>> {
+    journals
+        .iter()
+        .map(|journal| Ok((journal.name(), digest_of_file(&journal.rows_path())?)))
+        .collect()
+}
+
 /// Holds a folder until the file is dropped or the process dies. `waiting` is called if it is taken.
 pub(crate) fn hold(folder: &Path, alone: bool, waiting: &dyn Fn()) -> Result<File> {
+    if folder.is_file() {
+        return Err(Error::invalid(format!(
+            "{} is a file, and a study needs a folder",
+            folder.display()
+        )));
+    }
     let file = fs::create_dir_all(folder).and_then(|()| File::open(folder)).map_err(at(folder))?;
     let held = match if alone { file.try_lock() } else { file.try_lock_shared() } {
         Err(TryLockError::WouldBlock) => {

@@ -10,7 +10,6 @@ use std::sync::mpsc::Receiver;
 use std::thread::{Scope, sleep};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
 use sealab_driver::{Player, Report, Session, Setup, Watcher};
 use sealab_episode::Input;
 use sealab_registry::{Registry, check_interpreter};
@@ -42,7 +41,11 @@ pub(crate) struct Pulls {
 }
 
 /// A command, with all that it starts.
-struct Launched(Child);
+struct Launched {
+    agent: Child,
+    /// Kills them all when its input closes, as it does even if this process is killed.
+    warden: Child,
+}
 
 /// Refuses agents that cannot or may not run.
 pub(crate) fn check(design: &Design, registry: &Registry) -> Result<()> {
@@ -125,11 +128,11 @@ impl<'a> Guests<'a> {
         agent
             .args(command[1..].iter().map(|word| word.replace("{mcp}", &table.url)))
             .env("SEALAB_MCP", &table.url);
-        agent.current_dir(self.run.study.design.folder.join(".")).process_group(0);
-        let started = agent.stdin(Stdio::null()).stdout(log()?).stderr(log()?).spawn();
-        let mut agent = Launched(started.map_err(|cause| {
+        agent.current_dir(self.run.study.design.folder.join("."));
+        let started = Launched::start(agent.stdin(Stdio::null()).stdout(log()?).stderr(log()?));
+        let mut agent = started.map_err(|cause| {
             Error::invalid(format!("cannot launch the agent `{name}` as `{}`: {cause}", command[0]))
-        })?);
+        })?;
 
         // It has been told nothing yet, so a failure now is not its answer.
         let began = Instant::now();
@@ -224,15 +227,25 @@ impl<'a> Guests<'a> {
 }
 
 impl Launched {
+    fn start(command: &mut Command) -> std::io::Result<Self> {
+        let warden = Command::new("sh")
+            .args(["-c", "read line; kill -KILL 0"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        Ok(Self { agent: command.process_group(warden.id() as i32).spawn()?, warden })
+    }
+
     fn is_running(&mut self) -> bool {
-        matches!(self.0.try_wait(), Ok(None))
+        matches!(self.agent.try_wait(), Ok(None))
     }
 }
 
 impl Drop for Launched {
     fn drop(&mut self) {
-        let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
-        let _ = self.0.wait();
+        let _ = (self.warden.wait(), self.agent.kill(), self.agent.wait());
     }
 }
 

@@ -106,6 +106,10 @@ impl Rule {
             "a rule needs `above`, `below` or both, or else `outside`"
         } else if !bounds.is_sorted() || !bounds.iter().all(|bound| bound.is_finite()) {
             "a rule's bounds must be finite, and the lower must not exceed the upper"
+        } else if self.over.is_some()
+            && self.sides().any(|side| side.measure.is_some_and(Measure::may_be_negative))
+        {
+            "that measure can be negative, so compare it with `minus`, not `over`"
         } else if self.sides().any(|side| side.universe != self.of.universe) {
             "episodes are paired by world, so a rule cannot compare two universes"
         } else {
@@ -116,6 +120,18 @@ impl Rule {
 }
 
 impl Measure {
+    fn may_be_negative(self) -> bool {
+        matches!(
+            self,
+            Self::Spearman
+                | Self::Tax
+                | Self::Measurement
+                | Self::Design
+                | Self::Reasoning
+                | Self::Arithmetic
+        )
+    }
+
     /// Errors span orders of magnitude, so their usual figure is the median.
     pub fn usual_statistic(self) -> Statistic {
         match self {

@@ -1,5 +1,7 @@
 //! All that is fixed before a study's first episode.
 
+use std::collections::BTreeMap;
+
 use sealab_episode::Identity;
 use sealab_registry::digest_of_text;
 use sealab_sdk::{Error, Limits, Result, Value, json};
@@ -37,6 +39,9 @@ pub struct Entrant {
     /// What launches an agent for each episode.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<Vec<String>>,
+    /// The SHA-256 of each file that the command names.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
 }
 
 impl Protocol {
@@ -57,11 +62,12 @@ impl Protocol {
         let mut pairs =
             now.as_array().into_iter().flatten().zip(then[key].as_array().into_iter().flatten());
         let rebuilt = |(now, then): &(&Value, &Value)| {
-            now["label"] == then["label"] && now["digest"] != then["digest"]
+            now["label"] == then["label"]
+                && (now["digest"] != then["digest"] || now["files"] != then["files"])
         };
         let change = match pairs.find(rebuilt) {
             Some((now, _)) => {
-                format!("the plugin `{}` has changed", now["label"].as_str().unwrap_or_default())
+                format!("the code of `{}` has changed", now["label"].as_str().unwrap_or_default())
             }
             None => {
                 let typed = [("limits", "time_limit"), ("fitting", "decompose")]

@@ -7,7 +7,7 @@ use sealab_driver::{
     verify_episode,
 };
 use sealab_episode::{Entry, World};
-use sealab_registry::{Registry, digest_of_file};
+use sealab_registry::Registry;
 use sealab_sdk::{Error, Result};
 
 use crate::journal::Journal;
@@ -25,14 +25,7 @@ pub fn verify(folder: &Folder, registry: &Registry) -> Result<Verified> {
     let Record { protocol, hash, head, closing } =
         folder.record()?.ok_or_else(|| Error::failed("it is gone"))?;
     let journals = folder.journals()?;
-    if let Some(closing) = &closing {
-        let found = journals
-            .iter()
-            .map(|journal| Ok((journal.name(), digest_of_file(&journal.rows_path())?)));
-        if closing.shards != found.collect::<Result<_>>()? {
-            return Err(Error::failed("its shards' rows are not those that it was closed with"));
-        }
-    }
+    closing.iter().try_for_each(|closing| closing.check(&journals))?;
     let universes = protocol.universes.iter().map(|_| OnceLock::new()).collect();
     let audit = Audit {
         plan: Plan::new(protocol)?,

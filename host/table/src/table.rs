@@ -24,6 +24,8 @@ pub struct Options {
     pub separator: Option<Separator>,
     /// Lines to pass over at the top.
     pub skip: usize,
+    /// Whether columns that have no name may go by their places.
+    pub numbered: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -69,7 +71,7 @@ impl Table {
                 .map_or_else(|| layout.notation(), |mark| Ok(Notation::stated(mark)))?;
             let titles = header::titles(&layout).unwrap_or_default();
             let Body { columns, lines, notes } = Body::read(&layout, notation, titles.len())?;
-            let mut fields = fields(columns, titles, &options.columns, &layout)?;
+            let mut fields = fields(columns, titles, options, &layout)?;
             let time = match options.time.as_deref() {
                 Some(name) => Ok(choose_time(&mut fields, name)?),
                 None => find_time(&fields),
@@ -155,7 +157,7 @@ fn plain_lines(text: &str) -> Result<Cow<'_, str>> {
 fn fields(
     columns: Vec<Contents>,
     titles: Vec<String>,
-    names: &[String],
+    Options { columns: names, numbered, .. }: &Options,
     layout: &Layout<'_>,
 ) -> Result<Vec<Field>> {
     let has_header = !titles.is_empty();
@@ -171,7 +173,7 @@ fn fields(
         fields.remove(0);
     }
 
-    if names.is_empty() && has_header {
+    if names.is_empty() && (has_header || *numbered) {
         number_repeats(&mut fields);
         return Ok(fields);
     }

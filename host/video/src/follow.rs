@@ -11,6 +11,10 @@ use crate::decode::Decoder;
 const NAME: &str = "object";
 /// The fewest sightings that make a track.
 const MIN_SIGHTINGS: usize = 3;
+/// In pixels. A shorter track is of something that stands still.
+const LEAST_TRAVEL: f64 = 2.0;
+/// A place this near the one before is that frame again, as compression has left it.
+const SAME_PLACE: f64 = 0.05;
 
 /// Points an object out, in the video's pixels.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +33,6 @@ pub struct Followed {
     /// The width of a pixel over its height.
     pub pixel_aspect: f64,
     pub sensor: Identity,
-    pub bought: Vec<Segmentation>,
 }
 
 /// `capture_rate` is the frames in a second of real time, where the video plays at another rate.
@@ -38,6 +41,7 @@ pub fn follow(
     pointer: Pointer,
     screening: Screening<'_>,
     capture_rate: Option<f64>,
+    bought: &mut Vec<Segmentation>,
 ) -> Result<Followed> {
     pointer.check(video)?;
     let sensor = screening.sensor;
@@ -59,13 +63,31 @@ pub fn follow(
             .map(|sides| [0, 1, 2, 3].map(|side| video.to_sensor(side % 2, sides[side]))),
         ..Prompt::default()
     });
-    let mut bought = Vec::new();
-    let mut track =
-        screening.show(&clip, &mut decoder, &mut bought)?.remove(NAME).unwrap_or_default();
-    if track.x.present().count() < MIN_SIGHTINGS {
+    let mut track = screening.show(&clip, &mut decoder, bought)?.remove(NAME).unwrap_or_default();
+    drop_repeats(&mut track);
+    if track.x.present().count() < MIN_SIGHTINGS
+        || track.x.span().hypot(track.y.span()) < LEAST_TRAVEL
+    {
         let Pointer { point: [x, y], frame, .. } = pointer;
-        return Err(Error::invalid(format!("nothing that moves was found at {x},{y} in frame {frame} of {}", video.label))
-            .hint("tap the object in a frame that shows it clear of the hand, or give a `--box`; without either, one is proposed"));
+        let (sought, advice) = match (sensor.options.get("words"), pointer.bounds) {
+            (Some(words), _) => (
+                format!("for `{words}` in any frame"),
+                "try a shorter noun phrase, or leave `words` out",
+            ),
+            (None, Some(_)) => (
+                format!("in the box in frame {frame}"),
+                "draw the box closely around the object, or give a `--tap`",
+            ),
+            (None, None) => (
+                format!("at {x},{y} in frame {frame}"),
+                "tap the object in a frame that shows it clear of the hand, or give a `--box`; without either, one is proposed",
+            ),
+        };
+        return Err(Error::invalid(format!(
+            "nothing that moves was found {sought} of {}",
+            video.label
+        ))
+        .hint(advice));
     }
     for (axis, column) in [&mut track.x, &mut track.y].into_iter().enumerate() {
         column.iter_mut().for_each(|place| *place = video.to_video(axis, *place));
@@ -81,8 +103,22 @@ pub fn follow(
         track,
         pixel_aspect: video.pixel_aspect,
         sensor: sealab_driver::identity(sensor),
-        bought,
     })
+}
+
+/// Converters and webcams repeat frames, and editors hold the last. Those show an earlier time.
+fn drop_repeats(Track { x, y, confidence, .. }: &mut Track) {
+    let mut last = [f64::INFINITY; 2];
+    for row in 0..x.len() {
+        match (x[row] - last[0]).hypot(y[row] - last[1]) {
+            ..SAME_PLACE => [&mut *x, &mut *y]
+                .into_iter()
+                .chain(confidence.as_mut())
+                .for_each(|column| column[row] = f64::NAN),
+            _ if (x[row] + y[row]).is_finite() => last = [x[row], y[row]],
+            _ => {}
+        }
+    }
 }
 
 impl Followed {

@@ -28,6 +28,18 @@ pub struct Brief {
     /// What the sensor reports.
     pub sensor: String,
     pub limits: Limits,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<Advice>,
+}
+
+/// What somebody else concluded. It may be wrong.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Advice {
+    /// With its constants written in.
+    pub law: Option<String>,
+    pub start: Option<String>,
+    pub explanation: Option<String>,
 }
 
 /// Something that an experimenter sets.

@@ -20,7 +20,7 @@ mod toml_text;
 pub mod transport;
 mod universe;
 
-pub use brief::{Brief, Control, Experiment, Limits};
+pub use brief::{Advice, Brief, Control, Experiment, Limits};
 #[cfg(not(target_family = "wasm"))]
 pub use conformance::assert_conforms;
 #[doc(hidden)]
@@ -30,7 +30,10 @@ pub use libm;
 pub use options::Options;
 pub use order::quantile;
 pub use plugin::{Constructor, Plugin};
-pub use problem::{EpisodePlan, Findings, Note, Notebook, Problem, Score, Table, Value, json};
+pub use problem::{
+    Archive, Chart, Earlier, EpisodePlan, Findings, Note, Notebook, PastEpisode, Problem, Quote,
+    Retest, Retested, Score, Table, Trace, Value, json,
+};
 pub use random::{Random, Seed};
 pub use scene::{
     Anchor, Body, Colour, Coordinate, FRAME_HEIGHT, FRAME_RATE, FRAME_WIDTH, Look, Rail, Scene,

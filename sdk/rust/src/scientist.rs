@@ -139,6 +139,12 @@ impl Lab<'_> {
         self.0.call(Call::TrueForm)?.try_into()
     }
 
+    /// What so many other worlds of this universe do in the tests. It closes experiments, and
+    /// needs the `true_form` capability.
+    pub fn prior(&self, draws: usize) -> Result<Runs> {
+        self.0.call(Call::Prior { draws })?.try_into()
+    }
+
     /// Runs the true form with the caller's constants. Needs the `true_form` capability.
     pub fn simulate_true_form(&self, batch: &Batch) -> Result<Runs> {
         self.0.call(Call::SimulateTrueForm(batch.clone()))?.try_into()
@@ -175,6 +181,17 @@ impl From<&str> for Theory {
 }
 
 impl Seal {
+    /// What of it can be passed on, if anything.
+    pub fn advice(&self) -> Option<crate::Advice> {
+        let law = self.law.as_deref().map(|law| Theory::from(law).written_with(&self.constants));
+        let explanation = self.explanation.clone().filter(|text| !text.trim().is_empty());
+        (law.is_some() || explanation.is_some()).then(|| crate::Advice {
+            law,
+            start: self.start.clone(),
+            explanation,
+        })
+    }
+
     /// Seals a law alone.
     pub fn of(theory: Theory, constants: Values) -> Self {
         let start = Some(theory.start).filter(|start| !start.is_empty());

@@ -165,6 +165,7 @@ impl Kit<'_> {
             arguments: &[],
             registry: self.registry,
             key: Seed::keyed(KEY, "problem"),
+            max_usd: 0.0,
             watcher: &(),
         };
         let run = || inquiry.run(self.scratch.path()).map(|solved| solved.findings);

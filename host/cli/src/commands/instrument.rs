@@ -145,8 +145,12 @@ impl Arguments {
         }
         drop(progress);
         output.text(format!("{DIM}Errors are medians in pixels, and `repeat` is a variance. `conf~` is Spearman's correlation.{DIM:#}"))?;
-        if spent.calls > 0 {
-            output.text(format!("SAM: {}", usage(&spent)))?;
+        if let Some(gate) = &gate {
+            output.text(format!(
+                "SAM: {}; this run paid ${:.4}",
+                usage(&spent),
+                gate.paid().usd
+            ))?;
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -5,11 +5,11 @@ use std::process::ExitCode;
 
 use sealab_driver::{Subject, Verified, verify};
 use sealab_episode::Outcome;
+use sealab_ledger::ledgers_in;
 use sealab_registry::Registry;
 use sealab_sdk::{Error, Result};
 use sealab_study::Folder;
 use serde::Serialize;
-use walkdir::WalkDir;
 
 use crate::output::{BAD, GOOD, Output, count, inert, rounded};
 
@@ -41,7 +41,8 @@ struct Finding<'a> {
 
 impl Arguments {
     pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
-        let (ledgers, in_folder) = (self.ledgers()?, self.path.is_dir());
+        let (ledgers, in_folder) =
+            (ledgers_in(&self.path, |path| !Folder::holds(path))?, self.path.is_dir());
         let is_published = |verified: &Verified| {
             let protocol =
                 if let Subject::Study { protocol, .. } = &verified.subject { protocol } else { "" };
@@ -84,35 +85,6 @@ impl Arguments {
             }
         }
         Ok(super::exit_code(failures == 0))
-    }
-
-    fn ledgers(&self) -> Result<Vec<PathBuf>> {
-        let mut ledgers = Vec::new();
-        let entries = WalkDir::new(&self.path).sort_by_file_name().into_iter();
-        for entry in
-            entries.filter_entry(|entry| entry.depth() == 0 || !Folder::holds(entry.path()))
-        {
-            let entry = entry.map_err(|cause| {
-                Error::invalid(format!(
-                    "cannot read {}: {}",
-                    cause.path().unwrap_or(&self.path).display(),
-                    cause.io_error().map(ToString::to_string).unwrap_or_default()
-                ))
-            })?;
-            let named = entry.depth() == 0
-                || entry
-                    .path()
-                    .extension()
-                    .is_some_and(|ending| ending.eq_ignore_ascii_case("jsonl"));
-            if named && !entry.path().is_dir() {
-                ledgers.push(entry.into_path());
-            }
-        }
-        if ledgers.is_empty() {
-            return Err(Error::invalid(format!("{} holds no ledger", self.path.display()))
-                .hint("ledgers end in `.jsonl`"));
-        }
-        Ok(ledgers)
     }
 }
 

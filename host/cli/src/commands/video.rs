@@ -12,6 +12,7 @@ use sealab_sdk::{Error, Result};
 use sealab_video::{Followed, Pointer, Video, follow, propose, write_overlay, write_preview};
 
 use super::budget::{Budget, usage};
+use crate::files::ending_in;
 use crate::output::note;
 use crate::progress::Interrupt;
 
@@ -42,7 +43,7 @@ pub struct Following {
     #[arg(long, value_name = "FPS", value_parser = super::positive)]
     capture_rate: Option<f64>,
     /// Write a video that shows the track.
-    #[arg(long, value_name = "FILE.mp4")]
+    #[arg(long, value_name = "FILE.mp4", value_parser = |text: &str| ending_in(text, &["mp4"]))]
     overlay: Option<PathBuf>,
     #[command(flatten)]
     budget: Budget,
@@ -102,12 +103,14 @@ impl Following {
         let interrupt = gate.map(|_| Interrupt::catch()).transpose()?;
         let watcher = interrupt.as_ref().map_or(&() as &dyn Watcher, |interrupt| interrupt);
         let screening = Screening { sensor: &sensor, gate, take: 0, watcher, is_timed: false };
-        let followed = follow(&video, pointer, screening, self.capture_rate)
-            .map_err(|error| gate.and_then(Gate::halted).cloned().unwrap_or(error))?;
-        if !followed.bought.is_empty() {
-            let bought = usage(&followed.bought.iter().map(Usage::from).sum());
-            spinner.suspend(|| note(format!("SAM: {bought}")));
+        let mut bought = Vec::new();
+        let followed = follow(&video, pointer, screening, self.capture_rate, &mut bought);
+        if !bought.is_empty() {
+            spinner
+                .suspend(|| note(format!("SAM: {}", usage(&bought.iter().map(Usage::from).sum()))));
         }
+        let followed =
+            followed.map_err(|error| gate.and_then(Gate::halted).cloned().unwrap_or(error))?;
         self.overlay.iter().try_for_each(|overlay| write_overlay(&video, &followed, overlay))?;
         Ok(followed)
     }

@@ -6,6 +6,7 @@ mod tab;
 
 use std::sync::OnceLock;
 
+use sealab_episode::Tokens;
 use sealab_gate::{Gate, Model, Purse};
 use sealab_registry::{Capability, Home, Interpreter, Plugin};
 use sealab_sdk::{Error, Result};
@@ -27,16 +28,41 @@ pub struct Services {
 impl Services {
     /// For these scientists and sensors. Refuses an unknown model before any episode.
     pub fn open(plugins: &[&Plugin], home: &Home, purse: Purse) -> Result<Self> {
-        let may_pay = |plugin: &&Plugin| {
-            [Capability::Chat, Capability::Segment]
-                .into_iter()
-                .any(|paid| plugin.package.manifest.asks_for(paid))
+        let services = match plugins.iter().any(|plugin| Self::may_pay(plugin)) {
+            true => Self::with_gate(home, purse)?,
+            false => Self::free(home),
         };
-        let gate = plugins.iter().any(may_pay).then(|| Gate::open(home, purse)).transpose()?;
-        let services =
-            Self { home: home.clone(), gate, interpreter: OnceLock::new(), cores: Cores::new() };
         plugins.iter().try_for_each(|plugin| services.models_named_for(plugin).map(drop))?;
         Ok(services)
+    }
+
+    pub(crate) fn with_gate(home: &Home, purse: Purse) -> Result<Self> {
+        Ok(Self { gate: Some(Gate::open(home, purse)?), ..Self::free(home) })
+    }
+
+    fn free(home: &Home) -> Self {
+        Self { home: home.clone(), gate: None, interpreter: OnceLock::new(), cores: Cores::new() }
+    }
+
+    pub(crate) fn may_pay(plugin: &Plugin) -> bool {
+        [Capability::Chat, Capability::Segment]
+            .into_iter()
+            .any(|paid| plugin.package.manifest.asks_for(paid))
+    }
+
+    /// A guess at the cost of one episode. `None` if it calls models, but no option names one.
+    pub fn usual_cost(&self, scientist: &Plugin) -> Result<Option<f64>> {
+        let (tokens, models) = (
+            Tokens { input: 20_000, output: 2_000, ..Tokens::default() },
+            self.models_named_for(scientist)?,
+        );
+        // A tool loop with nothing read from a prompt cache, and one call of a reviewer.
+        let costs = models
+            .iter()
+            .zip([15.0, 1.0])
+            .fold(0.0, |sum, (model, calls)| sum + calls * model.cost(&tokens));
+        Ok(Some(costs)
+            .filter(|_| !Self::may_pay(scientist) || scientist.options.contains_key("model")))
     }
 
     /// The language models that the user has chosen in a scientist's options.

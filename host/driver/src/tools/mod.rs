@@ -76,7 +76,7 @@ impl Desk<'_> {
 pub(crate) fn show_brief(brief: &Brief) -> Value {
     let Brief { description, observe, start, controls, bodies, is_static, sensor, limits, .. } =
         brief;
-    json!({
+    let mut shown = json!({
         "rules": RULES,
         "description": description,
         "static": is_static,
@@ -86,7 +86,11 @@ pub(crate) fn show_brief(brief: &Brief) -> Value {
         "bodies": bodies,
         "sensor": sensor,
         "budget": { "experiments": limits.experiments, "turns": limits.turns, "seal_tries": limits.seal_tries },
-    })
+    });
+    if let Some(advice) = &brief.advice {
+        shown["advice_that_may_be_wrong"] = json!(advice);
+    }
+    shown
 }
 
 fn show_measurement(measurement: &Measurement, digits: fn(f64) -> f64) -> Value {

@@ -29,15 +29,27 @@ pub struct Reel<'a> {
     pub write: &'a mut dyn FnMut(&Path) -> Result<()>,
 }
 
+pub struct Segmented {
+    pub record: Segmentation,
+    pub text: String,
+    /// Its name in the cache.
+    pub hash: String,
+}
+
 impl Gate {
-    /// The record of the call, and SAM's text. Any sensor that asks the same of the same frames
+    /// For a reply that was just bought, and could not be read.
+    pub fn reject(&self, hash: &str) {
+        self.cache.set_aside(hash);
+    }
+
+    /// Any sensor that asks the same of the same frames
     /// gets the same reply. Every error is a fault.
     pub fn segment(
         &self,
         request: &Segment,
         reel: Reel<'_>,
         cancelled: &dyn Fn() -> bool,
-    ) -> Result<(Segmentation, String)> {
+    ) -> Result<Segmented> {
         let model = self.catalogue.segmenter(&request.model).map_err(|error| self.halt(error))?;
         if reel.frames > MAX_FRAMES || request.prompt.len() > MAX_PROMPT_BYTES {
             return Err(self.halt(
@@ -47,8 +59,9 @@ impl Gate {
         }
         let endpoint =
             format!("{}/{}", self.catalogue.provider_of(&model).url, Api::Responses.route());
-        let hash = json!([endpoint, model.id, request.prompt, reel.digest, reel.take]);
-        let hash = digest_of_text(&hash.to_string());
+        let hash = digest_of_text(
+            &json!([endpoint, model.id, request.prompt, reel.digest, reel.take]).to_string(),
+        );
         let _turn = self.cache.wait_for_turn(&hash).map_err(|error| self.halt(error))?;
         let (receipt, replayed) =
             self.remembered(&hash, || self.buy_masks(&model, &endpoint, request, reel, cancelled))?;
@@ -69,7 +82,7 @@ impl Gate {
             tries,
             replayed,
         };
-        Ok((record, text))
+        Ok(Segmented { record, text, hash })
     }
 
     fn buy_masks(

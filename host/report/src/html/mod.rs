@@ -21,7 +21,7 @@ pub fn page(results: &Results, summary: &Summary, episode: Option<usize>) -> Res
     let body = html! {
         h1 { (summary.name) }
         p {
-            "A pre-registered sealab study on " (results.plan.worlds()) " worlds of " (labels(&protocol.universes))
+            "A pre-registered sealab study on " (results.plan.worlds()) @if results.plan.worlds() == 1 { " world of " } @else { " worlds of " } (labels(&protocol.universes))
             @if protocol.repeats > 1 { ", each played " (protocol.repeats) " times" }
             ". Episodes: " (summary.counts) "."
             @if summary.fits.planned > 0 { " Reference fits: " (summary.fits) "." }

@@ -1,9 +1,10 @@
 //! One episode, step by step, from its ledger.
 
 use maud::{Markup, html};
-use sealab_charts::{Axis, Figure, Mark, Plot, Series, rounded};
+use sealab_charts::{Axis, Figure, Mark, Plot, Series};
 use sealab_episode::{Entry, Grade, Reveal, TestTruth};
 use sealab_sdk::{Error, Measurement, Question, Result, Seal, Trial, Values};
+use sealab_statistics::rounded;
 use sealab_study::{Measure, Role};
 
 use crate::Results;

@@ -1,8 +1,8 @@
 //! The tables of a study's page.
 
 use maud::{Markup, html};
-use sealab_charts::{percent, rounded};
 use sealab_statistics::Estimate;
+use sealab_statistics::{percent, rounded};
 use sealab_study::Protocol;
 
 use crate::{Cell, Counts, Summary};
@@ -46,10 +46,10 @@ pub(super) fn leaderboard(summary: &Summary) -> Markup {
             @for standing in &summary.leaderboard {
                 tbody { tr {
                     td { (standing.rank.map_or("–".into(), |rank| rank.to_string())) }
-                    td {
+                    td.name {
                         (standing.scientist)
                         @for tag in standing.tags() { " " span.tag { (tag) } }
-                        @if !standing.within_noise_of.is_empty() { small { "within noise of " (standing.within_noise_of.join(", ")) } }
+                        @if !standing.within_noise_of.is_empty() { small { "within noise of " @if standing.within_noise_of.len() > 2 && standing.within_noise_of.len() + 1 == summary.leaderboard.len() { "all others" } @else { (standing.within_noise_of.join(", ")) } } }
                     }
                     (stacked(Some(standing.mean_error)))
                     @let Counts { forfeit, fault, .. } = standing.counts;
@@ -65,7 +65,7 @@ pub(super) fn leaderboard(summary: &Summary) -> Markup {
         "Paired by world.",
         html! {
             @for pair in &summary.differences {
-                tr { td { (pair.lower) } td { (pair.higher) } td { @if pair.within_noise { "within noise" } }
+                tr { td.name { (pair.lower) } td.name { (pair.higher) } td { @if pair.within_noise { "within noise" } }
                     td.number { (inline(pair.mean)) } td.number { (inline(pair.median)) } }
             }
         },
@@ -100,7 +100,7 @@ pub(super) fn cells(cells: &[Cell]) -> Markup {
         html! {
             @for group in cells.chunk_by(|a, b| (&a.universe, &a.scientist) == (&b.universe, &b.scientist)) {
                 tbody { @for (index, cell) in group.iter().enumerate() { tr {
-                    td { @if index == 0 { (cell.scientist) @if let Some(universe) = &cell.universe { small { (universe) } } } }
+                    td.name { @if index == 0 { (cell.scientist) @if let Some(universe) = &cell.universe { small { (universe) } } } }
                     td { (cell.view()) @if cell.stand_in { " " span.tag { "stand-in" } } }
                     (stacked(Some(cell.error))) (stacked(cell.tax))
                     td.number { (percent(cell.pass_at[0], 0)) }
@@ -144,8 +144,8 @@ fn stacked(estimate: Option<Estimate>) -> Markup {
     html! { td.number { @if let Some(estimate) = estimate { (number(estimate.value)) small { (interval(estimate)) } } } }
 }
 
-fn inline(estimate: Estimate) -> Markup {
-    html! { (number(estimate.value)) @if estimate.low.is_finite() { " (" (interval(estimate)) ")" } }
+fn inline(estimate: Estimate) -> String {
+    estimate.to_string().replace('-', "−")
 }
 
 fn interval(Estimate { low, high, .. }: Estimate) -> String {

@@ -80,16 +80,23 @@ impl Scientist for Llm {
         lab.record("prompts", prompts::hashes(rules))?;
 
         let mut conversation = Conversation::new(lab, &self.model);
-        conversation.work(
-            &format!("{rules}\nThe brief:\n{brief}\n\n{}", prompts::EXPLORE),
-            &explorers,
-            self.steps,
-        )?;
-        if lab.measurements()?.is_empty() {
-            conversation.work(prompts::IDLE, &explorers, self.steps)?;
+        let mut opening = format!("{rules}\nThe brief:\n{brief}\n\n");
+        if lab.brief()?.limits.experiments > lab.measurements()?.len() {
+            conversation.work(
+                &(std::mem::take(&mut opening) + prompts::EXPLORE),
+                &explorers,
+                self.steps,
+            )?;
+            if lab.measurements()?.is_empty() {
+                conversation.work(prompts::IDLE, &explorers, self.steps)?;
+            }
         }
         let questions = lab.use_tool("get_questions", json!({}))?;
-        conversation.work(&format!("{}\n{questions}", prompts::QUESTIONS), &aids, self.steps)?;
+        conversation.work(
+            &format!("{opening}{}\n{questions}", prompts::QUESTIONS),
+            &aids,
+            self.steps,
+        )?;
 
         let request = |conversation: &Conversation<'_>| {
             let task = format!("{}## Lab\n{}\n{schema}", conversation.record(), prompts::SEAL);

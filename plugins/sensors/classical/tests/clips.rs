@@ -63,7 +63,8 @@ fn refuses_frames_that_do_not_match_the_clip() {
 
 fn clip() -> Clip {
     let (point, bounds) = ([20.0, 30.0], Some([11.0, 21.0, 29.0, 39.0]));
-    let prompts = vec![Prompt { body: "square".into(), moves: true, point, bounds, ..Prompt::default() }];
+    let prompts =
+        vec![Prompt { body: "square".into(), moves: true, point, bounds, ..Prompt::default() }];
     Clip { width: WIDTH, height: HEIGHT, times: sealab_sdk::frame_times(40.0 / 30.0), prompts }
 }
 

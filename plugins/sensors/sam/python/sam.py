@@ -18,6 +18,10 @@ class Sam(Sensor):
     model: str = "sam-3.1"
     shows_confidence: ClassVar[bool] = False
 
+    def __post_init__(self) -> None:
+        if self.words and self.prompt == "point":
+            raise Invalid("give `words` or `prompt=point`, not both")
+
     def describe(self) -> SensorCard:
         confidence = ", with the model's confidence from 0 to 1" if self.shows_confidence else ""
         return SensorCard(
@@ -46,7 +50,9 @@ class Sam(Sensor):
             return self.words
         if phrase := prompt.noun if self.prompt == "noun" else prompt.shape:
             return phrase
-        raise Invalid("the object in a video has no name", "give one, as in `sam:words=red ball`")
+        raise Invalid(
+            "a video comes with no words for its object", "give some, as in `sam:words=red ball`"
+        )
 
     def pointers(self, clip: Clip, prompts: dict[str, Prompt]) -> str:
         def inside(x: float, y: float) -> tuple[int, int]:

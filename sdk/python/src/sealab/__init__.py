@@ -1,10 +1,25 @@
 """Write sealab plugins: subclass Universe, Sensor, Scientist or Problem, once in a file."""
 
-from .brief import Body, Brief, Control, Experiment, Limits
+from .brief import Advice, Body, Brief, Control, Experiment, Limits
 from .conformance import assert_conforms
 from .errors import Closed, Error, Failed, Invalid
 from .model import Batch, Column, Dataset, Fit, Flags, Runs, Series, Trial, Unknown, Values
-from .problem import EpisodePlan, Findings, Notebook, Problem, Score, Table
+from .problem import (
+    Archive,
+    Chart,
+    Earlier,
+    EpisodePlan,
+    Findings,
+    Note,
+    Notebook,
+    PastEpisode,
+    Problem,
+    Retest,
+    Retested,
+    Score,
+    Table,
+    Trace,
+)
 from .scientist import (
     Alternative,
     Answer,
@@ -34,18 +49,22 @@ from .sensor import (
 from .universe import Blueprint, Composition, Universe
 
 __all__ = [
+    "Advice",
     "Alternative",
     "Answer",
+    "Archive",
     "Batch",
     "Blueprint",
     "Body",
     "Brief",
+    "Chart",
     "Clip",
     "Closed",
     "Column",
     "Composition",
     "Control",
     "Dataset",
+    "Earlier",
     "EpisodePlan",
     "Error",
     "Experiment",
@@ -59,12 +78,16 @@ __all__ = [
     "Lab",
     "Limits",
     "Measurement",
+    "Note",
     "Notebook",
+    "PastEpisode",
     "Prediction",
     "Problem",
     "Prompt",
     "Question",
     "Readings",
+    "Retest",
+    "Retested",
     "Runs",
     "Scientist",
     "Score",
@@ -76,6 +99,7 @@ __all__ = [
     "Table",
     "Theory",
     "Tool",
+    "Trace",
     "Track",
     "Trial",
     "TrueForm",

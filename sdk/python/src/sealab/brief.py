@@ -60,6 +60,16 @@ class Experiment:
 
 
 @dataclass(frozen=True)
+class Advice:
+    """What somebody else concluded. It may be wrong."""
+
+    law: str | None = None
+    """With its constants written in."""
+    start: str | None = None
+    explanation: str | None = None
+
+
+@dataclass(frozen=True)
 class Brief:
     """The public part of a universe, with the sensor and the limits of one episode."""
 
@@ -76,6 +86,7 @@ class Brief:
     sensor: str
     """What the sensor reports."""
     limits: Limits
+    advice: Advice | None = None
 
     def space_filling_design(self, seed: int = 0) -> list[Experiment]:
         """Experiments that spend the whole budget on a Latin hypercube of the controls."""

@@ -3,8 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from ._channel import Channel
+from .brief import Advice
+from .model import Column
 
 
 class Problem(ABC):
@@ -40,6 +43,78 @@ class Score:
 
 
 @dataclass(frozen=True)
+class PastEpisode:
+    id: str
+    universe: str
+    world: str
+    """Equal for episodes of one world."""
+    scientist: str
+    sensor: str
+    camera: int | None
+    forfeit: bool
+    is_installed: bool
+    sealed: Advice | None
+
+
+@dataclass(frozen=True)
+class Archive:
+    episodes: list[PastEpisode]
+    unfinished: int
+
+
+@dataclass(frozen=True)
+class Retest:
+    """The tests of a past episode, put to a fresh scientist that may run no experiment."""
+
+    episode: str
+    scientist: str
+    advice: Advice | None = None
+    with_readings: bool = False
+    repeat: int = 0
+
+
+@dataclass(frozen=True)
+class Retested:
+    score: Score
+    sealed: Advice | None
+    misses: Column
+    usd: float
+
+
+@dataclass(frozen=True)
+class Note:
+    label: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """What earlier runs put in a ledger, in order."""
+
+    seals: list[Note]
+    records: list[Note]
+
+
+@dataclass(frozen=True)
+class Trace:
+    name: str
+    x: Sequence[float] | Column
+    y: Sequence[float] | Column
+    low: Sequence[float] | Column = ()
+    high: Sequence[float] | Column = ()
+    line: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    axes: tuple[str, str]
+    traces: Sequence[Trace]
+    categories: Sequence[str] = ()
+    log_y: bool = False
+
+
+@dataclass(frozen=True)
 class Table:
     title: str
     columns: Sequence[str]
@@ -55,6 +130,7 @@ class Findings:
     values: Mapping[str, object] = field(default_factory=dict)
     """The headline figures, which are the keys of `--json`."""
     tables: Sequence[Table] = ()
+    charts: Sequence[Chart] = ()
 
 
 class Notebook:
@@ -62,6 +138,10 @@ class Notebook:
 
     def __init__(self, host: Channel) -> None:
         self._host = host
+
+    def resume(self, name: str = "") -> Earlier:
+        """Goes on in the ledger that runs with this name share. It must come before any writing."""
+        return self._host.ask(Earlier, "resume", {"name": name})
 
     def seal(self, label: str, value: object) -> None:
         """Commits to a prediction. A label can be sealed once, and only before it is recorded."""
@@ -74,3 +154,27 @@ class Notebook:
     def play(self, plan: EpisodePlan) -> Score:
         """Plays an episode. Needs the `episodes` capability. A fault is an error, never a score."""
         return self._host.ask(Score, "play", plan)
+
+    def progress(self, done: int, total: int, doing: str = "") -> None:
+        self._host.call("progress", {"done": done, "total": total, "doing": doing})
+
+    def table(self, path: str) -> list[Column]:
+        """The columns of a table of numbers, whose path is one of the problem's arguments."""
+        return self._host.ask(list[Column], "table", {"path": path})
+
+    def chat(self, request: Mapping[str, object]) -> Any:
+        """The reply to a Chat Completions request. Needs the `chat` capability."""
+        return self._host.call("chat", {"request": request})["completion"]["response"]
+
+    def archive(self, path: str) -> Archive:
+        """Verifies and lists the episodes in a folder. Needs `episodes`, as the next two do."""
+        return self._host.ask(Archive, "archive", {"path": path})
+
+    def retest(self, retests: Sequence[Retest]) -> list[Retested]:
+        """Plays these side by side, but for any that the ledger has already."""
+        return self._host.ask(list[Retested], "retest", retests)
+
+    def quote(self, scientist: str) -> float | None:
+        """What one episode of a scientist is likely to cost in US dollars, if that can be told."""
+        usd: float | None = self._host.call("quote", {"scientist": scientist})["quote"]["usd"]
+        return usd

@@ -174,6 +174,10 @@ class Lab:
         """Needs the `true_form` capability, whose use the ledger records."""
         return self._host.ask(TrueForm, "true_form")
 
+    def prior(self, draws: int) -> Runs:
+        """What so many other worlds do in the tests. It closes experiments, and needs `true_form`."""
+        return self._host.ask(Runs, "prior", {"draws": draws})
+
     def simulate_true_form(self, batch: Batch) -> Runs:
         """Runs the true form with the caller's constants. Needs the `true_form` capability."""
         return self._host.ask(Runs, "simulate_true_form", batch)

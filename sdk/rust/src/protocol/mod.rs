@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::law::{Dataset, Fit, Loss, Unknown};
 use crate::{
-    Batch, Blueprint, Brief, Chat, Completion, Composition, EpisodePlan, Error, Experiment,
-    Findings, Footage, Frame, Measurement, Note, Question, Result, Runs, Score, Seal, Seed,
-    Segment, Sensed, SensorCard, Theory, Tool, TrueForm, Value, View,
+    Archive, Batch, Blueprint, Brief, Chat, Column, Completion, Composition, Earlier, EpisodePlan,
+    Error, Experiment, Findings, Footage, Frame, Measurement, Note, Question, Quote, Result,
+    Retest, Retested, Runs, Score, Seal, Seed, Segment, Sensed, SensorCard, Theory, Tool, TrueForm,
+    Value, View,
 };
 
 pub use envelope::{Encoding, INTERFACE_VERSION, MAX_ENVELOPE_BYTES, Message};
@@ -63,6 +64,9 @@ pub enum Call {
     Seal(Seal),
     TrueForm,
     SimulateTrueForm(Batch),
+    Prior {
+        draws: usize,
+    },
     Tools,
     UseTool {
         name: String,
@@ -71,7 +75,25 @@ pub enum Call {
     Chat(Chat),
     Predict(Note),
     Record(Note),
+    Resume {
+        name: String,
+    },
+    Progress {
+        done: usize,
+        total: usize,
+        doing: String,
+    },
+    Table {
+        path: String,
+    },
     Play(EpisodePlan),
+    Archive {
+        path: String,
+    },
+    Retest(Vec<Retest>),
+    Quote {
+        scientist: String,
+    },
 
     /// Stands for a call whose parameters could not be read.
     #[serde(skip_deserializing)]
@@ -128,7 +150,12 @@ replies! {
     Tools(Vec<Tool>),
     ToolResult(Value),
     Completion(Completion),
+    Earlier(Earlier),
+    Columns(Vec<Column>),
     Score(Score),
+    Archive(Archive),
+    Retested(Vec<Retested>),
+    Quote(Quote),
     Findings(Findings),
 }
 

@@ -117,6 +117,7 @@ impl Blueprint {
     /// The public part, with what the sensor says of itself.
     pub fn brief(&self, sensor: String, limits: Limits) -> Brief {
         Brief {
+            advice: None,
             universe: self.name.clone(),
             description: self.description.clone(),
             observe: self.observe.clone(),

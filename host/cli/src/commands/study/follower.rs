@@ -3,7 +3,6 @@
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
-use indicatif::ProgressStyle;
 use sealab_driver::Watcher;
 use sealab_episode::Outcome;
 use sealab_study::{Follower, Row};
@@ -60,10 +59,7 @@ impl Follower for Commentary {
         };
         self.tell(&format!("the protocol is locked as {hash}{resuming}"));
         if let Ok(progress) = Progress::start(planned as u64) {
-            let style = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left; {msg}");
-            progress.bar.set_style(style.expect("the template is well formed"));
-            progress.bar.set_position(done as u64);
-            progress.bar.reset_eta();
+            progress.progressed(done, planned, "starting");
             let _ = self.progress.set(progress);
         }
     }

@@ -13,6 +13,7 @@ use sealab_sdk::{Result, json};
 use sealab_study::{Design, Shard, Study, Terms};
 
 use super::serve::Listening;
+use crate::files::save;
 use crate::output::{Output, inert, note};
 use follower::Commentary;
 
@@ -62,7 +63,7 @@ impl Arguments {
         let protocol = &design.plan.protocol;
         for hypothesis in protocol.hypotheses.iter().filter(|own| !is_planned(own, &design.plan)) {
             note(format!(
-                "`{}` names a cell that this study does not have, so it will not be run",
+                "`{}` names a cell or a measure that this study does not have, so it will not be run",
                 hypothesis.name
             ));
         }
@@ -95,25 +96,33 @@ impl Arguments {
         };
         let tally = commentary.finish();
         ended?;
-        if self.shard.is_some() {
-            output.result(&tally, || tally.to_string())?;
-            return Ok(super::exit_code(tally.fault == 0));
+        let reported = || {
+            Results::read(std::slice::from_ref(&out))
+                .map(|results| (Summary::of(&results), results))
+        };
+        let report = (self.shard.is_none() || study.is_closed).then(reported).transpose()?;
+        let path = out.join(PAGE);
+        if let Some((summary, results)) =
+            report.as_ref().filter(|_| study.is_closed && !path.exists())
+        {
+            save(&path, page(results, summary, None)?.as_bytes())?;
         }
-
-        let results = Results::read(std::slice::from_ref(&out))?;
-        let summary = Summary::of(&results);
-        output.result(&summary, || text::summary(&summary))?;
-        if study.is_closed {
-            let path = out.join(PAGE);
-            if !path.exists() {
-                report::save(&path, page(&results, &summary, None)?.as_bytes())?;
-            }
-            output.text(format!("\nThe page is {}", inert(path.display())))?;
-        } else {
+        let is_sound = if self.shard.is_some() { tally.fault == 0 } else { study.is_closed };
+        let shown = match report.filter(|_| self.shard.is_none()) {
+            Some((summary, _)) => output.result(&summary, || text::summary(&summary)),
+            None => output.result(&tally, || tally.to_string()),
+        };
+        if !is_sound {
             note(
                 "the same command plays the faults again, and `--close` ends the study without them",
             );
+            return Ok(ExitCode::FAILURE);
         }
-        Ok(super::exit_code(study.is_closed))
+        shown?;
+        study
+            .is_closed
+            .then(|| output.text(format!("\nThe page is {}", inert(path.display()))))
+            .transpose()?;
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use sealab_report::{Results, Summary, main_figure, page, write_csv};
-use sealab_sdk::{Error, Result};
+use sealab_sdk::Result;
 
 use super::text;
+use crate::files::{ending_in, html_file, save};
 use crate::output::{Output, write_failure};
 
 /// Report on a study, finished or not, and merge its shards.
@@ -19,7 +20,7 @@ pub struct Arguments {
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
     /// Write a page that needs no other file.
-    #[arg(long, value_name = "FILE.html", value_parser = |text: &str| ending_in(text, &["html", "htm"]))]
+    #[arg(long, value_name = "FILE.html", value_parser = html_file)]
     html: Option<PathBuf>,
     /// Write a row for each episode. `-` is standard output.
     #[arg(long, value_name = "FILE.csv", value_parser = |text: &str| if text == "-" { Ok(text.into()) } else { ending_in(text, &["csv"]) })]
@@ -56,26 +57,5 @@ impl Arguments {
             save(path, &table)?;
         }
         output.result(&summary, || text::summary(&summary)).map(|()| ExitCode::SUCCESS)
-    }
-}
-
-/// It takes the place of an earlier report, whole or not at all.
-pub(super) fn save(path: &Path, bytes: &[u8]) -> Result<()> {
-    let draft = path.with_added_extension(format!("{}.draft", std::process::id()));
-    std::fs::write(&draft, bytes).and_then(|()| std::fs::rename(&draft, path)).map_err(|cause| {
-        let _ = std::fs::remove_file(&draft);
-        Error::failed(format!("cannot write {}: {cause}", path.display()))
-    })
-}
-
-/// So that a slip of the hand does not replace a file of another kind.
-fn ending_in(text: &str, endings: &[&str]) -> Result<PathBuf> {
-    let path = PathBuf::from(text);
-    match path
-        .extension()
-        .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
-    {
-        true => Ok(path),
-        false => Err(Error::invalid(format!("the file's name must end in `.{}`", endings[0]))),
     }
 }

@@ -1,7 +1,6 @@
 //! A study's figures, for a terminal.
 
 use sealab_report::{Answer, Cell, Standing, Summary};
-use sealab_statistics::Estimate;
 
 use crate::output::{BAD, BOLD, DIM, GOOD, columns, indented, inert, percent, rounded};
 
@@ -55,10 +54,7 @@ pub fn summary(summary: &Summary) -> String {
             _ => DIM,
         };
         let rules = verdict.rules.iter().map(|ruling| {
-            format!(
-                "\n{}",
-                indented(&inert(format!("{} Found: {}", ruling.rule, interval(ruling.estimate))))
-            )
+            format!("\n{}", indented(&inert(format!("{} Found: {}", ruling.rule, ruling.estimate))))
         });
         let (name, word) = (inert(&verdict.name), verdict.answer.word());
         parts.push(format!(
@@ -84,7 +80,7 @@ fn cells(cells: &[Cell]) -> String {
         });
         let mut row = vec![
             cell.view() + if cell.stand_in { " (stand-in)" } else { "" },
-            interval(cell.error),
+            cell.error.to_string(),
         ];
         row.push(cell.tax.map(|tax| number(tax.value)).unwrap_or_default());
         row.extend([
@@ -108,7 +104,7 @@ fn leaderboard(standings: &[Standing]) -> String {
         let rank = own.rank.map_or("-".into(), |rank| rank.to_string());
         let mut row = vec![
             format!("{rank} {}", own.scientist),
-            interval(own.mean_error),
+            own.mean_error.to_string(),
             number(own.median_error),
             percent(own.pass, 0),
         ];
@@ -132,14 +128,6 @@ fn leaderboard(standings: &[Standing]) -> String {
         columns(heading, standings.iter().map(row).collect()),
         String::from_iter(remarks)
     )
-}
-
-fn interval(Estimate { value, low, high, .. }: Estimate) -> String {
-    if low.is_nan() {
-        number(value)
-    } else {
-        format!("{} ({} to {})", number(value), number(low), number(high))
-    }
 }
 
 fn number(value: f64) -> String {

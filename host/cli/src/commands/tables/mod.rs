@@ -53,6 +53,7 @@ impl Reading {
             decimal: self.decimal,
             separator: self.separator,
             skip: self.skip,
+            numbered: false,
         };
         let table = Table::read(path, &options)?;
         table.notes.iter().for_each(|remark| note(format!("{}: {remark}", table.label)));

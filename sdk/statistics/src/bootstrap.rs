@@ -6,7 +6,7 @@ use multiversion::multiversion;
 use sealab_sdk::Seed;
 use serde::Serialize;
 
-use crate::{mean, median, percentile};
+use crate::{mean, median, percentile, ratio};
 
 const RESAMPLES: usize = 2000;
 /// Beyond this many groups, resamples are turns of one, which takes far less memory and time.
@@ -41,6 +41,18 @@ pub struct Estimate {
     pub worlds: usize,
 }
 
+impl std::fmt::Display for Estimate {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [value, low, high] =
+            [self.value, self.low, self.high].map(|figure| crate::rounded(figure, 2));
+        if self.low.is_nan() {
+            write!(formatter, "{value}")
+        } else {
+            write!(formatter, "{value} ({low} to {high})")
+        }
+    }
+}
+
 impl Bootstrap {
     /// Each value comes with its group, and those of one group come together.
     pub fn mean(&mut self, values: &[(usize, f64)]) -> Estimate {
@@ -51,11 +63,29 @@ impl Bootstrap {
         self.estimate(median(values.iter().map(|(_, value)| *value)), values, medians)
     }
 
+    /// The mean of some values over that of others, which have the same groups.
+    pub fn ratio(&mut self, above: &[(usize, f64)], below: &[(usize, f64)]) -> Estimate {
+        let sum = |values: &[(usize, f64)]| values.iter().map(|(_, value)| value).sum::<f64>();
+        let divisors = Vec::from_iter(below.chunk_by(|a, b| a.0 == b.0));
+        let ratios = |groups: &[Group<'_>], draws: &[Draws<'_>]| {
+            means(groups, draws)
+                .into_iter()
+                .zip(means(&divisors, draws))
+                .map(|(a, b)| ratio(a, b))
+                .collect()
+        };
+        self.estimate(
+            if above.is_empty() { f64::NAN } else { ratio(sum(above), sum(below)) },
+            above,
+            ratios,
+        )
+    }
+
     fn estimate(
         &mut self,
         value: f64,
         values: &[(usize, f64)],
-        resample: fn(&[Group<'_>], &[Draws<'_>]) -> Vec<f64>,
+        resample: impl Fn(&[Group<'_>], &[Draws<'_>]) -> Vec<f64>,
     ) -> Estimate {
         let groups = Vec::from_iter(values.chunk_by(|a, b| a.0 == b.0));
         let worlds = groups.len();

@@ -1,10 +1,15 @@
 //! The statistics of reports. They follow numpy and scipy, and are NaN where there are no data.
 
 mod bootstrap;
+mod number;
 mod ranks;
 
 pub use bootstrap::{Bootstrap, Estimate};
+pub use number::{percent, rounded};
 pub use ranks::spearman;
+
+/// Fewer worlds than this decide nothing. With five, a median's interval is their whole range.
+pub const FEWEST_WORLDS: usize = 6;
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
     let (sum, count) =
@@ -30,4 +35,9 @@ pub fn pass_at(k: usize, passes: usize, tries: usize) -> f64 {
     let all_fail =
         (0..k).map(|drawn| (tries - passes).saturating_sub(drawn) as f64 / (tries - drawn) as f64);
     1.0 - all_fail.product::<f64>()
+}
+
+/// Always finite. Leaving out the cases in which the divisor is 0 would favour one side.
+pub fn ratio(above: f64, below: f64) -> f64 {
+    if above == below { 1.0 } else { (above / below).clamp(-1e100, 1e100) }
 }

@@ -1,0 +1,97 @@
+//! Open problems: research questions put through measure, seal, then grade.
+
+mod episodes;
+mod findings;
+
+use serde::{Deserialize, Serialize};
+pub use serde_json::{Value, json};
+
+use crate::protocol::{Call, Host};
+use crate::{Api, Chat, Column, Completion, Result};
+pub use episodes::{Archive, EpisodePlan, PastEpisode, Retest, Retested, Score};
+pub use findings::{Chart, Findings, Table, Trace};
+
+pub trait Problem: Send {
+    /// `arguments` are the words that follow the problem's name on the command line.
+    fn solve(&mut self, arguments: &[String], notebook: &Notebook<'_>) -> Result<Findings>;
+}
+
+/// A problem's ledger, and all that the host does for it. Any path must be one of its arguments.
+pub struct Notebook<'a>(pub &'a dyn Host);
+
+/// A labelled entry in a ledger.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Note {
+    pub label: String,
+    pub value: Value,
+}
+
+/// What earlier runs put in a ledger, in order.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Earlier {
+    pub seals: Vec<Note>,
+    pub records: Vec<Note>,
+}
+
+/// What one episode of a scientist is likely to cost in US dollars, if that can be told.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Quote {
+    pub usd: Option<f64>,
+}
+
+impl Notebook<'_> {
+    /// Goes on in the ledger that every run with this name and the same `--out` shares. It must
+    /// come before anything is written.
+    pub fn resume(&self, name: &str) -> Result<Earlier> {
+        self.0.call(Call::Resume { name: name.into() })?.try_into()
+    }
+
+    /// Commits to a prediction. A label can be sealed once, and only before it is recorded. One
+    /// like `A/B` is a prediction of `A` too.
+    pub fn seal(&self, label: &str, value: Value) -> Result<()> {
+        self.0.call(Call::Predict(Note { label: label.into(), value })).map(drop)
+    }
+
+    /// Records a measurement.
+    pub fn record(&self, label: &str, value: Value) -> Result<()> {
+        self.0.call(Call::Record(Note { label: label.into(), value })).map(drop)
+    }
+
+    /// Shows how far it has got. An error means that its user has stopped it.
+    pub fn progress(&self, done: usize, total: usize, doing: &str) -> Result<()> {
+        self.0.call(Call::Progress { done, total, doing: doing.into() }).map(drop)
+    }
+
+    /// The columns of a table of numbers, read as `sealab fit` reads one.
+    pub fn table(&self, path: &str) -> Result<Vec<Column>> {
+        self.0.call(Call::Table { path: path.into() })?.try_into()
+    }
+
+    /// Sends a Chat Completions request through the gate. Needs the `chat` capability.
+    pub fn chat(&self, request: Value) -> Result<Value> {
+        let completion: Completion =
+            self.0.call(Call::Chat(Chat { api: Api::Chat, request }))?.try_into()?;
+        Ok(completion.response)
+    }
+
+    /// Plays an episode. It and the calls below need the `episodes` capability. A fault is an
+    /// error, never a score.
+    pub fn play(&self, plan: EpisodePlan) -> Result<Score> {
+        self.0.call(Call::Play(plan))?.try_into()
+    }
+
+    /// Verifies and lists the episodes in a folder.
+    pub fn archive(&self, path: &str) -> Result<Archive> {
+        self.0.call(Call::Archive { path: path.into() })?.try_into()
+    }
+
+    /// Plays these side by side, but for any that its ledger has already.
+    pub fn retest(&self, retests: Vec<Retest>) -> Result<Vec<Retested>> {
+        self.0.call(Call::Retest(retests))?.try_into()
+    }
+
+    pub fn quote(&self, scientist: &str) -> Result<Quote> {
+        self.0.call(Call::Quote { scientist: scientist.into() })?.try_into()
+    }
+}
