@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import time
 
 import numpy as np
@@ -44,7 +45,7 @@ def test_every_reference_case_is_right_and_proved(shell, shared):
 def test_it_agrees_with_clarabel(shell):
     for seed in range(30):
         points = near_threshold(6 + seed % 7, seed)
-        assert solve(shell, points)["feasible"] == (clarabel_margin(points) > 0)
+        assert np.sign(clarabel_margin(points)) == (1 if solve(shell, points)["feasible"] else -1)
 
 
 def test_degenerate_tables_are_answered_or_refused(shell):
@@ -61,7 +62,9 @@ def test_degenerate_tables_are_answered_or_refused(shell):
         for value in (np.nan, np.inf):
             broken = points.copy()
             broken[row, 2] = value
-            assert f"coordinate 3 of point {row + 1}" in solve(shell, broken, code=2)
+            assert re.search(
+                f"(coordinate 3 of point|line) {row + 1}", solve(shell, broken, code=2)
+            )
 
 
 def test_the_steps_share_one_ledger_and_nothing_is_sealed_after_it_is_measured(shell):

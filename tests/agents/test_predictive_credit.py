@@ -17,6 +17,11 @@ class Own(sealab.Scientist):
         law, words = "x'' = -k * x'; y'' = 0", "The track is sticky. <b>Clearly</b>."
         lab.seal(sealab.Seal(law=law, constants={"k": 0.2 + 0.2 * coin}, explanation=words))
 """
+QUITTER = """
+class Own(sealab.Scientist):
+    def investigate(self, lab):
+        pass
+"""
 
 
 def credit(shell, options="", code=0):
@@ -33,7 +38,7 @@ def test_the_discoverer_earns_credit_and_a_plausible_law_that_ignores_its_data_e
     for scientist, seeds in [
         ("discoverer", "0..12"),
         (bluffer, "0..12"),
-        ("idle", "0..2"),
+        (plugin(shell, "quits", "scientist", QUITTER), "0..2"),
         ("reference", "0..3"),
     ]:
         shell.run(f"{PLAY} --scientist {scientist} --seeds {seeds}")
@@ -52,7 +57,7 @@ def test_the_discoverer_earns_credit_and_a_plausible_law_that_ignores_its_data_e
     assert result["pipeline_check"] and "check of the pipeline" in result["summary"]
     assert sorted(
         (own["scientist"], own["episodes"], own["reason"][:9]) for own in result["left_out"]
-    ) == [("", 1, "a fault, "), ("idle", 2, "sealed no"), ("reference", 1, "no other ")]
+    ) == [("", 1, "a fault, "), ("reference", 1, "no other "), ("unruly", 2, "forfeited")]
     description, matched, _, control = result["groups"][0]["arms"]
     assert control["error"]["value"] < 0.1 * description["error"]["value"]
     assert description["drift"] > 0 == matched["drift"] and 0.5 < description["coverage"] < 1
@@ -64,7 +69,8 @@ def test_the_discoverer_earns_credit_and_a_plausible_law_that_ignores_its_data_e
     assert all(own != donor for own, donor in entries[1]["payload"]["value"]["episodes_and_donors"])
     again = credit(shell)
     assert again["groups"] == result["groups"] and again["ledger"] == result["ledger"]
-    assert len(shell.payloads(again, "retest")) == len(shell.payloads(result, "retest")) == 27 * 9
+    # A fit and eight forecasts each, less the controls that are `reference`'s own law.
+    assert len(shell.payloads(again, "retest")) == 27 * 9 - 3 * 2
     (shell.folder / "runs/cut.jsonl").unlink()
     shell.run("verify runs")
 

@@ -87,7 +87,9 @@ def agreement() -> Iterator[list[object]]:
                 verdicts.append(
                     (
                         ours(folder, "solve points.csv")["feasible"],
-                        peers.clarabel_margin(points) > 0,
+                        {1: True, -1: False}.get(
+                            np.sign(peers.clarabel_margin(points)), "unsolved"
+                        ),
                     )
                 )
         yield [

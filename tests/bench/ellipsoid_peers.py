@@ -15,7 +15,7 @@ def near_threshold(dimension: int, seed: int) -> Points:
     return np.random.default_rng([dimension, seed]).normal(size=(dimension**2 // 4 + 3, dimension))
 
 
-def conic(points: Points, by_rows: bool) -> tuple[sparse.csc_matrix, Points, Points]:
+def dual(points: Points, by_rows: bool) -> tuple[sparse.csc_matrix, Points, Points]:
     """A, b and c of the dual, which has the fewer variables: minimise Σ y, with Σ y xx' of trace 1."""
     count, dimension = points.shape
     rows, columns = (np.tril_indices if by_rows else np.triu_indices)(dimension)
@@ -24,41 +24,48 @@ def conic(points: Points, by_rows: bool) -> tuple[sparse.csc_matrix, Points, Poi
     return matrix, np.eye(1, matrix.shape[0])[0], np.ones(count)
 
 
+def primal(points: Points, by_rows: bool) -> tuple[sparse.csc_matrix, Points, Points]:
+    """With S and t as the variables, as cvxpy poses it."""
+    count, dimension = points.shape
+    rows, columns = (np.tril_indices if by_rows else np.triu_indices)(dimension)
+    identity = (rows == columns).astype(float)[:, None]
+    products = -dual(points, by_rows)[0][1:].T
+    matrix = sparse.bmat([[products, None], [-sparse.eye(len(rows)), identity]], format="csc")
+    return (
+        matrix,
+        np.r_[np.ones(count), np.zeros(len(rows))],
+        -np.eye(1, len(rows) + 1, len(rows))[0],
+    )
+
+
 def clarabel_margin(points: Points) -> float:
+    """On the dual it often ends in a numerical error."""
     import clarabel
 
-    matrix, bounds, costs = conic(points, by_rows=True)
+    matrix, bounds, costs = primal(points, by_rows=True)
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_threads = False, 1
-    cones = [clarabel.ZeroConeT(1), clarabel.PSDTriangleConeT(points.shape[1])]
+    cones = [clarabel.ZeroConeT(len(points)), clarabel.PSDTriangleConeT(points.shape[1])]
     nothing = sparse.csc_matrix((len(costs), len(costs)))
     solution = clarabel.DefaultSolver(nothing, costs, matrix, bounds, cones, settings).solve()
-    return float(solution.obj_val) if "Solved" in str(solution.status) else -np.inf
+    return -float(solution.obj_val) if "Solved" in str(solution.status) else np.nan
 
 
 def scs_margin(points: Points, tolerance: float = 1e-4) -> float:
     import scs
 
-    matrix, bounds, costs = conic(points, by_rows=False)
+    matrix, bounds, costs = dual(points, by_rows=False)
     data, cones = {"A": matrix, "b": bounds, "c": costs}, {"z": 1, "s": [points.shape[1]]}
     solution = scs.solve(data, cones, verbose=False, eps_abs=tolerance, eps_rel=tolerance)
     return float(solution["info"]["pobj"])
 
 
 def scs_primal_margin(points: Points) -> float:
-    """With S and t as the variables, as cvxpy poses it."""
     import scs
 
-    dual, _, _ = conic(points, by_rows=False)
-    (count, dimension), (rows, columns) = points.shape, np.triu_indices(points.shape[1])
-    identity = (rows == columns).astype(float)[:, None]
-    matrix = sparse.bmat([[-dual[1:].T, None], [-sparse.eye(len(rows)), identity]], format="csc")
-    data = {
-        "A": matrix,
-        "b": np.r_[np.ones(count), np.zeros(len(rows))],
-        "c": -np.eye(1, len(rows) + 1, len(rows))[0],
-    }
-    return -float(scs.solve(data, {"z": count, "s": [dimension]}, verbose=False)["info"]["pobj"])
+    data = dict(zip("Abc", primal(points, by_rows=False), strict=True))
+    cones = {"z": len(points), "s": [points.shape[1]]}
+    return -float(scs.solve(data, cones, verbose=False)["info"]["pobj"])
 
 
 def csdp_margin(points: Points) -> float:

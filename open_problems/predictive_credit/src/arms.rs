@@ -80,6 +80,13 @@ pub fn forecast(
         }
     }
     let mut answers = retest(&asked)?;
+    // A control that is the scientist's own law is asked, and paid for, once.
+    for call in 0..asked.len() {
+        if asked[call.saturating_sub(Arm::ALL.len() * calls as usize)..call].contains(&asked[call])
+        {
+            answers[call].usd = 0.0;
+        }
+    }
     let unusable = Vec::from_iter((0..answers.len()).filter(|&call| answers[call].score.forfeit));
     let fallbacks = retest(&Vec::from_iter(
         unusable.iter().map(|&call| plain(&cases[places[call / calls as usize].0], FALLBACK)),

@@ -145,8 +145,10 @@ impl<'a> Clerk<'a> {
     }
 
     fn table(&self, path: &str) -> Result<Vec<Column>> {
-        let table =
-            Table::read(self.given_path(path)?, &Options { numbered: true, ..Options::default() })?;
+        let options = Options { numbered: true, ..Options::default() };
+        // Its hints name options that a problem does not have.
+        let table = Table::read(self.given_path(path)?, &options)
+            .map_err(|error| Error { hint: None, ..error })?;
         table
             .notes
             .iter()

@@ -21,17 +21,22 @@ const PAGE: &str = "report.html";
 /// Run an open problem.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  sealab problem ellipsoid\n  sealab problem ellipsoid help\n  \
+    disable_help_flag = true,
+    after_help = "Examples:\n  sealab problem ellipsoid\n  sealab problem ellipsoid --help\n  \
     sealab problem predictive_credit runs --html credit.html"
 )]
 pub struct Arguments {
     /// A registered name, or the path of a plugin.
-    name: String,
+    #[arg(required_unless_present = "help")]
+    name: Option<String>,
     /// The problem's own arguments. The options below, and `--json`, may stand among them.
     #[arg(allow_hyphen_values = true)]
     arguments: Vec<String>,
     #[command(flatten)]
     own: Own,
+    /// Print this help or, after a name, the problem's.
+    #[arg(short, long, display_order = 200)]
+    help: bool,
 }
 
 #[derive(clap::Args)]
@@ -60,8 +65,13 @@ struct Outcome<'a> {
 
 impl Arguments {
     pub fn execute(mut self, registry: &Registry, output: &Output) -> Result<ExitCode> {
+        let Some(name) = self.name.take() else {
+            <crate::Cli as clap::Parser>::parse_from(["sealab", "help", "problem"]);
+            unreachable!("clap prints the help and exits");
+        };
+        self.arguments.extend(self.help.then(|| "--help".into()));
         let output = Output { json: self.take_own_options()? || output.json };
-        let (problem, progress) = (registry.open(Kind::Problem, &self.name)?, Progress::start(1)?);
+        let (problem, progress) = (registry.open(Kind::Problem, &name)?, Progress::start(1)?);
         let (key, max_usd) = (fresh_secret()?, self.own.budget.max_usd);
         let inquiry = Inquiry {
             problem: &problem,
