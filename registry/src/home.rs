@@ -123,3 +123,8 @@ pub(crate) fn synced_draft(path: &Path, text: &str) -> io::Result<tempfile::Name
     file.as_file().sync_all()?;
     Ok(file)
 }
+
+/// Whole numbers of this size survive any reader of JSON.
+pub fn random_seed() -> Result<u64> {
+    Ok(u64::from_le_bytes(*fresh_secret()?.0.first_chunk().expect("it has 32")) >> 11)
+}

@@ -14,7 +14,7 @@ use std::path::Path;
 use sealab_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-pub use home::{Home, create_private, fresh_secret};
+pub use home::{Home, create_private, fresh_secret, random_seed};
 pub use manifest::{Capability, Kind, Manifest};
 pub use package::{Package, Transport, digest_of_file, digest_of_text, read_text};
 pub use plugin::{Instance, Plugin};

@@ -67,10 +67,25 @@ def test_degenerate_tables_are_answered_or_refused(shell):
             )
 
 
+def test_labels_are_left_out_and_a_numbering_is_never_guessed_at(shell):
+    def solved(text, options="", code=0):
+        (shell.folder / "t.csv").write_text(text)
+        return ellipsoid(shell, f"solve t.csv {options}", code)
+
+    assert solved("name,x,y\na,2,0\nb,3,0\nc,0,1\n")["d"] == 2
+    for text, part in [
+        ("id,x,y\n1,2,0\n2,3,0\n3,0,1\n", "column"),
+        ("0,1,2\n2,0,0\n3,0,0\n", "row"),
+    ]:
+        assert f"--leave-out first-{part}" in solved(text, code=2)
+        left, kept = (solved(text, f"--leave-out {own}") for own in (f"first-{part}", "nothing"))
+        assert left["n"] + left["d"] == kept["n"] + kept["d"] - 1 == 5 and not left["feasible"]
+
+
 def test_the_steps_share_one_ledger_and_nothing_is_sealed_after_it_is_measured(shell):
     assert "`calibrate`" in ellipsoid(shell, "seal", code=2)
     ellipsoid(shell, f"calibrate --d 6,8,10 {SMALL}")
-    ellipsoid(shell, "seal --targets 14,16")
+    published = ellipsoid(shell, "seal --targets 14,16")["head"]
     ellipsoid(shell, "seal --targets 14,16 --name bold --centre d^2/4+2.4 --width d/4")
     for line, cause in [
         ("--targets 16 --name bold --centre d", "sealed already"),
@@ -89,7 +104,9 @@ def test_the_steps_share_one_ledger_and_nothing_is_sealed_after_it_is_measured(s
         shell, "seal --targets 16 --name late --centre 66", code=2
     )
     assert "<svg" in (shell.folder / "runs/ellipsoid/report.html").read_text()
-    assert [result["ok"] for result in shell.json("verify runs")] == [True]
+    assert [result["ok"] for result in shell.json(f"verify runs --head {published}")] == [True]
+    shell.run(f"verify runs --head {published[::-1]}", code=1)
+    assert graded["laws"] == [] and graded["width_exponent"] is None
 
 
 def test_a_measurement_that_is_killed_goes_on_to_the_same_result(shell):

@@ -10,7 +10,8 @@ const LETTER: f64 = 6.9;
 const MAX_LETTERS: usize = 36;
 const LINE: f64 = 22.0;
 const FOOT: f64 = 52.0;
-const INK: &str = "#1d2228";
+/// A page's style can change this, and the colours of `paper` and `grid`.
+const INK: &str = "currentColor";
 /// Okabe and Ito's colours, which colour-blind readers can tell apart.
 const COLOURS: [&str; 8] =
     ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b6b6b", "#7a4f00"];
@@ -65,24 +66,66 @@ impl Render for Figure {
         let columns = self.columns.clamp(1, self.plots.len().max(1));
         let cell = [WIDTH / columns as f64, LINE + 8.0 + self.height + FOOT];
         let height = top + cell[1] * self.plots.len().div_ceil(columns) as f64;
-        html! {
-            svg xmlns="http://www.w3.org/2000/svg" viewBox=(format!("0 0 {WIDTH} {height}")) role="img"
-                font-family="Helvetica Neue, Helvetica, Arial, sans-serif" font-size="13" fill=(INK) {
-                rect width=(WIDTH) height=(height) fill="#fff" {}
-                @for (index, ([x, y], label)) in keys.iter().enumerate() {
-                    circle cx=(x + 5.0) cy=(y) r="5" fill=(colour(Some(index))) {}
-                    text x=(x + 15.0) y=(y + 4.5) { (label) }
-                }
-                @for (index, plot) in self.plots.iter().enumerate() {
-                    @let (x, y) = (cell[0] * (index % columns) as f64, top + cell[1] * (index / columns) as f64);
-                    g transform=(format!("translate({x:.1} {y:.1})")) { (plot.draw(cell[0], self.height)) }
+        sheet(
+            [WIDTH, height],
+            html! {
+                    @for (index, ([x, y], label)) in keys.iter().enumerate() {
+                        circle cx=(x + 5.0) cy=(y) r="5" fill=(colour(Some(index))) {}
+                        text x=(x + 15.0) y=(y + 4.5) { (label) }
+                    }
+                    @for (index, plot) in self.plots.iter().enumerate() {
+                        @let (x, y) = (cell[0] * (index % columns) as f64, top + cell[1] * (index / columns) as f64);
+                        g transform=(format!("translate({x:.1} {y:.1})")) { (plot.draw(cell[0], self.height)) }
+                    }
+            },
+        )
+    }
+}
+
+impl Figure {
+    /// Each plot apart, so that a page can fit them to any width.
+    pub fn tiles(&self) -> Markup {
+        html! { (legend(&self.legend)) div.tiles { @for plot in &self.plots { (plot.tile(self.columns, self.height)) } } }
+    }
+}
+
+/// That of tiles.
+pub fn legend(labels: &[String]) -> Markup {
+    html! {
+        @if !labels.is_empty() {
+            p.legend {
+                @for (index, label) in labels.iter().enumerate() {
+                    span { svg viewBox="-1 -1 2 2" aria-hidden="true" { circle r="1" fill=(colour(Some(index))) {} } (short(label)) }
                 }
             }
         }
     }
 }
 
+fn sheet([width, height]: [f64; 2], drawing: Markup) -> Markup {
+    html! {
+        svg.chart xmlns="http://www.w3.org/2000/svg" viewBox=(format!("0 0 {width:.0} {height}")) role="img" color="#1d2228"
+            font-family="Helvetica Neue, Helvetica, Arial, sans-serif" font-size="13" fill=(INK) {
+            rect.paper width="100%" height="100%" fill="#fff" {}
+            (drawing)
+        }
+    }
+}
+
 impl Plot {
+    /// With linear axes of these titles, which hold all the points.
+    pub fn around(title: String, [x, y]: [&str; 2], series: Vec<Series>) -> Self {
+        let values =
+            |axis: usize| series.iter().flat_map(|own| &own.points).map(move |point| point[axis]);
+        Self { title, x: Axis::linear(x, values(0)), y: Axis::linear(y, values(1)), series }
+    }
+
+    /// Alone, as wide as one of so many columns.
+    pub fn tile(&self, columns: usize, height: f64) -> Markup {
+        let width = (WIDTH / columns as f64).round();
+        sheet([width, LINE + height + FOOT], self.draw(width, height))
+    }
+
     fn draw(&self, width: f64, height: f64) -> Markup {
         let widest =
             self.y.ticks.iter().map(|(_, label)| short(label).chars().count()).max().unwrap_or(0);
@@ -97,7 +140,7 @@ impl Plot {
         html! {
             text x=(left) y=(LINE - 2.0) font-weight="bold" font-size=((1.8 * (width - left) / short(&self.title).chars().count() as f64).min(13.0).floor()) { (short(&self.title)) }
             @for (value, label) in &self.y.ticks {
-                path d=(format!("M{left} {}H{right}", up(*value))) stroke="#e6e8eb" {}
+                path.grid d=(format!("M{left} {}H{right}", up(*value))) stroke="#e6e8eb" {}
                 text x=(left - 7.0) y=(up(*value) + 4.5) text-anchor="end" font-size="12" { (short(label)) }
             }
             @for (value, label) in &self.x.ticks {
@@ -129,9 +172,9 @@ impl Series {
             html! { g fill=(fill) stroke=(stroke) { @for [x, y] in places.iter().flatten() { circle cx=(x) cy=(y) r=(radius) {} } } }
         };
         match mark {
-            Mark::Dots => dots(4.0, colour, "#fff"),
+            Mark::Dots => dots(3.5, colour, "none"),
             Mark::Specks => dots(1.5, colour, "none"),
-            Mark::Rings => dots(5.5, "none", colour),
+            Mark::Rings => dots(6.0, "none", colour),
             Mark::Line => stroke(1.6, places.split(Option::is_none).map(path).collect()),
             Mark::Guide => stroke(1.0, path(places)),
             Mark::Whiskers => stroke(1.4, places.chunks(2).map(path).collect()),

@@ -5,5 +5,5 @@ mod figure;
 mod page;
 
 pub use axis::Axis;
-pub use figure::{Figure, Mark, Plot, Series};
-pub use page::page;
+pub use figure::{Figure, Mark, Plot, Series, legend};
+pub use page::{STYLE, page};

@@ -16,6 +16,8 @@ pub enum Player {
         python: bool,
         assist: bool,
     },
+    /// At the web lab.
+    Person,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -36,23 +38,29 @@ impl Player {
         match *self {
             Self::Plugin(ref plugin) => Rights::of(plugin),
             Self::Guest { python, assist, .. } => Rights { python, assist, ..Rights::default() },
+            Self::Person => Rights::default(),
         }
     }
 
     pub fn identity(&self) -> Identity {
-        match self {
-            Self::Plugin(plugin) => identity(plugin),
-            Self::Guest { name, python, assist } => Identity {
-                name: name.clone(),
-                version: String::new(),
-                digest: String::new(),
-                options: [("python", python), ("assist", assist)]
-                    .map(|(tool, given)| (tool.into(), given.to_string()))
-                    .into(),
-                transport: "remote".into(),
-                confined: false,
-                stand_in: false,
-            },
+        let (name, tools) = match self {
+            Self::Plugin(plugin) => return identity(plugin),
+            Self::Guest { name, python, assist } => {
+                (&**name, vec![("python", python), ("assist", assist)])
+            }
+            Self::Person => ("person", Vec::new()),
+        };
+        Identity {
+            name: name.into(),
+            version: String::new(),
+            digest: String::new(),
+            options: tools
+                .into_iter()
+                .map(|(tool, given)| (tool.into(), given.to_string()))
+                .collect(),
+            transport: "remote".into(),
+            confined: false,
+            stand_in: false,
         }
     }
 }

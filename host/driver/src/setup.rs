@@ -10,7 +10,7 @@ use sealab_sdk::protocol::{Call, NoHost};
 use sealab_sdk::{Advice, Brief, Input, Limits, Result, SensorCard, Tool, Value};
 
 use crate::tools::{show_brief, tools};
-use crate::{LoadedUniverse, Player, Rig, Screening, Services, Shelf, Watcher};
+use crate::{LoadedUniverse, Player, Reel, Rig, Screening, Services, Shelf, Watcher};
 
 #[derive(Clone)]
 pub struct Setup {
@@ -90,6 +90,29 @@ impl Setup {
         Ok(Self { services: Some(services.into()), ..self })
     }
 
+    /// The same through another sensor, which shares its services and so its cap.
+    pub fn through(&self, sensor: Plugin) -> Result<Self> {
+        let Self { universe, scientist, key, out, .. } = self.clone();
+        let Self { sensor, card, .. } = Self::new(universe, sensor, scientist, key, out)?;
+        Ok(Self { sensor, card, ..self.clone() })
+    }
+
+    pub fn is_filmed(&self) -> bool {
+        self.card.input == Input::Frames
+    }
+
+    /// Of one world, with no experiments yet.
+    pub fn reel(&self, seed: u64) -> Result<Reel> {
+        let world = self.universe.world(&self.key, seed, self.form.as_deref())?;
+        Ok(Reel {
+            universe: self.universe.clone(),
+            world,
+            camera: self.camera,
+            repeat: self.repeat,
+            trials: Vec::new(),
+        })
+    }
+
     /// The tools of every episode.
     pub fn tools(&self) -> Vec<Tool> {
         tools(&self.brief(), self.scientist.rights())
@@ -105,7 +128,7 @@ impl Setup {
         let is_own = |plugin: &Plugin| {
             matches!(plugin.package.transport(), Transport::Builtin | Transport::File)
         };
-        self.card.input != Input::Frames && is_own(&self.universe.plugin) && is_own(&self.sensor)
+        !self.is_filmed() && is_own(&self.universe.plugin) && is_own(&self.sensor)
     }
 
     pub(crate) fn rig<'a>(&'a self, watcher: &'a dyn Watcher) -> Rig<'a> {

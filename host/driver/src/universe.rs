@@ -83,6 +83,10 @@ impl LoadedUniverse {
         Ok(camera.film(self.run(form, constants, exposures)?, times.len(), noise))
     }
 
+    pub fn usual_sensor(&self) -> &'static str {
+        if self.blueprint.bodies.is_empty() { "noisy_oracle" } else { "tracker" }
+    }
+
     pub fn not_filmed(&self) -> Error {
         Error::invalid(format!(
             "universe `{}` has no bodies, so it cannot be filmed",

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 use std::path::Path;
 
-use sealab_episode::{Effect, Entry, Episode, Exam, Grade, Input, Opening, Reveal};
+use sealab_episode::{Effect, Entry, Episode, Exam, Grade, Input, Opening, Outcome, Reveal};
 use sealab_ledger::{Chain, first_kind, read_text};
 use sealab_registry::{Kind, Package, Plugin, Registry, Transport, digest_of_text};
 use sealab_sdk::{Brief, Error, Question, Result};
+use sealab_statistics::rounded;
 
 use crate::LoadedUniverse;
 
@@ -233,4 +234,36 @@ fn cause_of(entry: &Entry) -> Option<Input> {
         Entry::Fault { reason } => Input::Fault(reason.clone()),
         Entry::Open(_) | Entry::Truth(_) | Entry::Grade(_) | Entry::Reveal(_) => return None,
     })
+}
+
+impl std::fmt::Display for Verified {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (grade, basis) = match &self.subject {
+            Subject::Episode { grade, truth_recomputed: true } => {
+                (grade, "truth and grade recomputed")
+            }
+            Subject::Episode { grade, .. } => (
+                grade,
+                "regraded from the stored truth, as its universe is not installed (`sealab plugin add`)",
+            ),
+            Subject::Measure { grade } => (grade, "regraded from the stored readings"),
+            Subject::Problem => {
+                return f.write_str("a problem's findings; chain and order checked");
+            }
+            Subject::Study { episodes, is_closed, .. } => {
+                let key = if *is_closed {
+                    "its worlds follow from its key"
+                } else {
+                    "it is not finished, so its key is still secret"
+                };
+                let plural = if *episodes == 1 { "" } else { "s" };
+                return write!(f, "a study with {episodes} ledger{plural}, each verified; {key}");
+            }
+            Subject::Fault => return f.write_str("a fault, with nothing to grade"),
+        };
+        match grade.outcome {
+            Outcome::Forfeit => write!(f, "a forfeit; {basis}"),
+            _ => write!(f, "error {}; {basis}", rounded(grade.error, 3)),
+        }
+    }
 }

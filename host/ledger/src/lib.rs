@@ -4,11 +4,13 @@
 //! the SHA-256 of its bytes before `,"hash":`, so no change to a line, however small, goes unseen.
 
 mod read;
+mod skim;
 mod write;
 
 use sha2::{Digest, Sha256};
 
 pub use read::{Chain, first_kind, ledgers_in, read_text};
+pub use skim::{Line, ends_of, lines_of};
 pub use write::Writer;
 
 /// The version of the format, which every line carries.

@@ -76,7 +76,7 @@ pub fn first_kind(text: &str) -> Option<String> {
 }
 
 /// A byte-order mark and Windows line ends, which copying can add, are no part of any entry.
-fn lines(text: &str) -> std::str::Lines<'_> {
+pub(crate) fn lines(text: &str) -> std::str::Lines<'_> {
     text.trim_start_matches('\u{feff}').lines()
 }
 

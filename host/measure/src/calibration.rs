@@ -1,5 +1,6 @@
 //! Turns fitted values into SI values, whose errors include those of the ruler and the clock.
 
+use sealab_statistics::rounded;
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -26,6 +27,16 @@ pub struct Calibration {
 }
 
 impl Calibration {
+    pub fn usual(scale: Option<Scale>) -> Self {
+        let scale_error = match scale {
+            // An object is seldom as far from the camera as the ruler is.
+            Some(Scale::PerMetre(_)) => 0.03,
+            Some(Scale::Length(_)) => 0.01,
+            None => 0.0,
+        };
+        Self { scale, scale_error, clock_error: 0.001 }
+    }
+
     pub(crate) fn time(&self, seconds: Quantity) -> Quantity {
         seconds.times(1.0, self.clock_error)
     }
@@ -41,6 +52,22 @@ impl Calibration {
 }
 
 impl Quantity {
+    /// Its value, with as many digits as its error makes meaningful.
+    pub fn digits(self) -> String {
+        let digits = self.value.abs().log10().floor() - self.stderr.log10().floor() + 2.0;
+        rounded(self.value, (digits as usize).clamp(2, 8))
+    }
+
+    /// That of the finding of this name, where lengths are in `length`.
+    pub fn unit(name: &str, length: &str) -> String {
+        match name {
+            "acceleration" => format!("{length}/s²"),
+            "speed" => format!("{length}/s"),
+            "radius" => length.into(),
+            _ => "s".into(),
+        }
+    }
+
     /// The product with a factor that has this relative error.
     pub(crate) fn times(self, factor: f64, error: f64) -> Self {
         Self { value: self.value * factor, stderr: self.stderr.hypot(self.value * error) * factor }

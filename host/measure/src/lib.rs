@@ -15,6 +15,7 @@ mod regression;
 mod release;
 mod scientist;
 mod situations;
+mod speed;
 
 pub use calibration::{Calibration, Quantity, Scale};
 pub use findings::{Findings, Pendulum, Rival};

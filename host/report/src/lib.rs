@@ -1,16 +1,21 @@
 //! What a study found. [`Results`] reads its rows, and a [`Summary`] holds every figure.
+//! The lab shares its [`Replay`] of an episode, and the page of a problem's findings.
 
 mod cells;
+mod findings;
 mod html;
 mod leaderboard;
+mod replay;
 mod results;
 mod summary;
 mod table;
 mod verdicts;
 
 pub use cells::{Cell, Counts};
-pub use html::{main_figure, page};
+pub use findings::{findings_body, findings_page, headlines, shown};
+pub use html::{main_figure, page, study_body};
 pub use leaderboard::Standing;
+pub use replay::{Replay, along, residuals};
 pub use results::Results;
 pub use summary::Summary;
 pub use table::write_csv;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use sealab_driver::{Report, Session, Setup, Watcher};
 use sealab_episode::{Grade, Input};
-use sealab_registry::fresh_secret;
+use sealab_registry::random_seed;
 use sealab_sdk::protocol::Call;
 use sealab_sdk::{Error, Result, Tool, Value, json};
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -31,7 +31,7 @@ pub struct Terms {
 }
 
 pub struct Arena {
-    pub(crate) setup: Setup,
+    pub setup: Setup,
     pub(crate) tools: Vec<Tool>,
     pub(crate) brief: Value,
     report: Reporter,
@@ -214,10 +214,7 @@ impl Arena {
             Some(seeds) => seeds
                 .next()
                 .ok_or_else(|| Error::closed("all the planned episodes have been played")),
-            // Whole numbers of this size survive any reader of JSON.
-            None => {
-                Ok(u64::from_le_bytes(*fresh_secret()?.0.first_chunk().expect("it has 32")) >> 11)
-            }
+            None => random_seed(),
         }
     }
 

@@ -1,9 +1,9 @@
-//! Who may come in: no web page, and from another machine only the holder of the token.
+//! Who may come in: no other site's page, and from another machine only the holder of the token.
 
 use std::net::IpAddr;
 
 use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
+use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
@@ -56,7 +56,13 @@ impl Guard {
         let check = async |State(guard): State<Self>, request: Request, next: Next| match guard
             .objection(request.headers())
         {
-            Some((status, why)) => (status, Json(json!({ "error": why }))).into_response(),
+            // The challenge makes a browser ask for the token.
+            Some((status, why)) => (
+                status,
+                [(WWW_AUTHENTICATE, "Basic realm=\"sealab\"")],
+                Json(json!({ "error": why })),
+            )
+                .into_response(),
             None => next.run(request).await,
         };
         routes.layer(from_fn_with_state(self, check))

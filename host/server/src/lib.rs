@@ -78,11 +78,11 @@ pub fn serve_mcp(arena: &'static Arena, door: Door) -> Result<()> {
     run(arena, async { door.serve(mcp::routes(arena)).await })
 }
 
-/// Serves OpenEnv, NeMo Gym and MCP.
-pub fn serve_trainers(arena: &'static Arena, door: Door) -> Result<()> {
+/// Serves OpenEnv, NeMo Gym and MCP, and any `pages` beside them.
+pub fn serve_trainers(arena: &'static Arena, door: Door, pages: Option<Router>) -> Result<()> {
     run(arena, async {
         let routes = openenv::routes().merge(nemo_gym::routes()).with_state(arena);
-        door.serve(routes.merge(mcp::routes(arena))).await
+        door.serve(routes.merge(mcp::routes(arena)).merge(pages.unwrap_or_default())).await
     })
 }
 

@@ -1,14 +1,11 @@
 //! What a study would take, found without playing it.
 
 use sealab_driver::Services;
-use sealab_episode::Tokens;
-use sealab_registry::{Capability, Home};
+use sealab_registry::Home;
 use sealab_sdk::{Input, Result, frame_times};
 use serde::Serialize;
 
 use crate::{Design, Role};
-
-const USUAL_SEGMENTER: &str = "sam-3.1";
 
 #[derive(Default, Serialize)]
 pub struct Estimate {
@@ -36,18 +33,8 @@ impl Design {
             let films = *input == Input::Frames && !matches!(role, Role::OwnFit { .. });
             let clips = if films { sittings * limits.experiments } else { 0 };
             estimate.clips += clips;
-            if let Some(gate) = services
-                .gate
-                .as_ref()
-                .filter(|_| sensor.package.manifest.asks_for(Capability::Segment))
-            {
-                let model = gate.catalogue.segmenter(
-                    sensor.options.get("model").map_or(USUAL_SEGMENTER, String::as_str),
-                )?;
-                let frames = frame_times(limits.seconds).len() as u64;
-                estimate.sam_usd +=
-                    clips as f64 * model.cost(&Tokens { frames, ..Tokens::default() });
-            }
+            estimate.sam_usd +=
+                services.segmenting_cost(sensor, clips * frame_times(limits.seconds).len())?;
             let Role::Played { scientist, .. } = role else {
                 estimate.fits += sittings;
                 continue;

@@ -28,4 +28,4 @@ pub use protocol::{Entrant, Protocol};
 pub use row::Row;
 pub use run::{Follower, Terms};
 pub use study::Study;
-pub use verify::verify;
+pub use verify::verify_any;

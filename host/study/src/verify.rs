@@ -21,7 +21,7 @@ struct Audit<'a> {
     universes: Vec<OnceLock<Result<Option<LoadedUniverse>>>>,
 }
 
-pub fn verify(folder: &Folder, registry: &Registry) -> Result<Verified> {
+fn verify(folder: &Folder, registry: &Registry) -> Result<Verified> {
     let Record { protocol, hash, head, closing } =
         folder.record()?.ok_or_else(|| Error::failed("it is gone"))?;
     let journals = folder.journals()?;
@@ -108,5 +108,13 @@ impl Audit<'_> {
         } else {
             Err(Error::failed("its row is not what its ledger gives"))
         }
+    }
+}
+
+/// A ledger of any kind. A study's is checked with its whole folder.
+pub fn verify_any(ledger: &std::path::Path, registry: &Registry) -> Result<Verified> {
+    match Folder::of_ledger(ledger) {
+        Some(folder) => verify(&folder, registry),
+        None => sealab_driver::verify(ledger, registry),
     }
 }

@@ -2,8 +2,10 @@
 
 use sealab_driver::Screening;
 use sealab_episode::{Identity, Segmentation};
+use sealab_measure::Motion;
+use sealab_registry::digest_of_file;
 use sealab_sdk::protocol::{Call, NoHost};
-use sealab_sdk::{Error, Input, Prompt, Result, SensorCard, Track};
+use sealab_sdk::{Error, Input, Prompt, Result, SensorCard, Track, json};
 
 use crate::Video;
 use crate::decode::Decoder;
@@ -15,6 +17,8 @@ const MIN_SIGHTINGS: usize = 3;
 const LEAST_TRAVEL: f64 = 2.0;
 /// A place this near the one before is that frame again, as compression has left it.
 const SAME_PLACE: f64 = 0.05;
+/// Perspective and the lens change the scale by about this share across an ordinary picture.
+const DISTORTION: f64 = 0.02;
 
 /// Points an object out, in the video's pixels.
 #[derive(Clone, Copy, Debug)]
@@ -122,13 +126,27 @@ fn drop_repeats(Track { x, y, confidence, .. }: &mut Track) {
 }
 
 impl Followed {
-    /// The track as a camera that stood still would have seen it.
-    pub fn steadied(mut self) -> Self {
-        let Track { x, y, shake, .. } = &mut self.track;
-        for (column, shifts) in [x, y].into_iter().zip(shake.take().into_iter().flatten()) {
+    /// As a camera with square pixels that stood still would have seen it.
+    pub fn into_motion(self, video: &Video, capture_rate: Option<f64>) -> Result<Motion> {
+        let Track { mut x, mut y, shake, border, confidence, .. } = self.track;
+        for (column, shifts) in [&mut x, &mut y].into_iter().zip(shake.into_iter().flatten()) {
             column.iter_mut().zip(shifts.iter()).for_each(|(place, shift)| *place -= shift);
         }
-        self
+        // The edge of the frame cuts the object, and so moves its centre.
+        let is_cut = |row: usize| border.as_ref().is_some_and(|border| border[row]);
+        let x = x
+            .iter()
+            .enumerate()
+            .map(|(row, x)| if is_cut(row) { f64::NAN } else { x * self.pixel_aspect });
+        let source = json!({
+            "video": video.label,
+            "sha256": digest_of_file(&video.path)?,
+            "sensor": self.sensor,
+            "frames": [self.frames.first(), self.frames.last()],
+            "capture_rate": capture_rate,
+        });
+        let coordinates = vec![("x".into(), x.collect()), ("y".into(), y)];
+        Ok(Motion { times: self.times, coordinates, confidence, distortion: DISTORTION, source })
     }
 }
 

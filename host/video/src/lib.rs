@@ -7,6 +7,6 @@ mod probe;
 mod propose;
 
 pub use follow::{Followed, Pointer, follow};
-pub use pictures::{write_overlay, write_preview};
+pub use pictures::{write_overlay, write_preview, write_stills};
 pub use probe::Video;
 pub use propose::propose;

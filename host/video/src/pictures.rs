@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::process::{Command, Stdio};
 
 use sealab_camera::{write_picture, write_video};
 use sealab_imaging::{Image, Rgb};
-use sealab_sdk::{Footage, Frame, Result};
+use sealab_sdk::{Error, Footage, Frame, Result};
 
 use crate::decode::Decoder;
+use crate::probe::{READING, missing_ffmpeg};
 use crate::{Followed, Pointer, Video};
 
 /// The spacing of a preview's lines, in the video's pixels.
@@ -16,6 +18,9 @@ const MARK: Rgb = [255.0, 0.0, 255.0];
 const TRAIL: Rgb = [0.0, 255.0, 255.0];
 /// The frames whose places an overlay still shows.
 const TRAIL_FRAMES: usize = 60;
+/// The longest side of a still, in pixels.
+const STILL_SIDE: f64 = 960.0;
+const STILLS: &str = "-map 0:V:0 -fps_mode passthrough -enc_time_base 1/90000 -pix_fmt yuvj420p -q:v 4 -start_number 0 %d.jpg";
 
 struct Overlay<'a> {
     decoder: Decoder<'a>,
@@ -47,6 +52,27 @@ pub fn write_overlay(video: &Video, followed: &Followed, path: &Path) -> Result<
     let decoder = Decoder::new(video);
     let clip = decoder.clip();
     write_video(&mut Overlay { decoder, video, followed }, &clip, path)
+}
+
+/// Every frame as a JPEG that is named by its number, for a browser to scrub through.
+pub fn write_stills(video: &Video, folder: &Path) -> Result<()> {
+    let times = (video.size[0].max(video.size[1]) as f64 / STILL_SIDE).max(1.0);
+    let [width, height] = video.size.map(|side| (side as f64 / times).ceil());
+    let mut ffmpeg = Command::new("ffmpeg");
+    ffmpeg
+        .args(READING.split(' '))
+        .arg("-i")
+        .arg(&video.path)
+        .args(["-vf", &format!("scale={width}:{height}")]);
+    let status = ffmpeg
+        .args(STILLS.split(' '))
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .output()
+        .map_err(missing_ffmpeg)?
+        .status;
+    let failure = || Error::failed(format!("ffmpeg cannot show the frames of {}", video.label));
+    status.success().then_some(()).ok_or_else(failure)
 }
 
 impl Footage for Overlay<'_> {

@@ -10,8 +10,9 @@ use serde::Deserialize;
 /// Larger frames are shrunk for the sensor, which bounds its memory.
 const LONGEST_SIDE: usize = 1920;
 const MAX_SIDE: usize = 8192;
-/// A playlist in disguise could otherwise reach the network.
-pub(crate) const READING: &str = "-v error -threads 2 -protocol_whitelist file";
+/// A playlist in disguise could otherwise reach the network, or other files.
+pub(crate) const READING: &str = "-v error -threads 2 -protocol_whitelist file -format_whitelist \
+    mov,matroska,avi,asf,flv,gif,apng,ogg,mpeg,mpegts,mpegvideo,m4v,h264,hevc,mjpeg,dv,ivf,mxf,nut,yuv4mpegpipe";
 const QUERY: &str = "-skip_loop_filter all -select_streams V:0 -of json=c=1 -show_entries \
     stream=width,height,sample_aspect_ratio:stream_side_data=rotation:frame=best_effort_timestamp_time";
 
@@ -59,7 +60,11 @@ struct Stamp {
 impl Video {
     /// Decodes the whole file once, so that damage is found before any work is done.
     pub fn open(path: &Path) -> Result<Self> {
-        let label = path.display().to_string();
+        Self::open_as(path, path.display().to_string())
+    }
+
+    /// The same, under the name by which its user knows it.
+    pub fn open_as(path: &Path, label: String) -> Result<Self> {
         // ffmpeg cannot take an absolute path for an option or a protocol.
         let path = path
             .canonicalize()

@@ -5,6 +5,7 @@ use clap::{Args, Parser, Subcommand};
 use sealab_sdk::{Findings, Notebook, Problem, Result};
 
 use crate::book::Book;
+use crate::instance::Part;
 use crate::predictors::Conjecture;
 use crate::{instance, steps};
 
@@ -18,7 +19,7 @@ pub struct Ellipsoid;
 /// calibrates, seals and grades.
 #[derive(Parser)]
 #[command(
-    name = "sealab problem ellipsoid",
+    bin_name = "sealab problem ellipsoid",
     no_binary_name = true,
     args_conflicts_with_subcommands = true
 )]
@@ -40,6 +41,9 @@ enum Command {
         /// Also give the proof.
         #[arg(long)]
         certificate: bool,
+        /// What only numbers the table, if a row or a column counts 0, 1, 2 and so on.
+        #[arg(long, value_enum, value_name = "PART,...", value_delimiter = ',')]
+        leave_out: Vec<Part>,
     },
     /// Measure the threshold in one dimension.
     Measure {
@@ -116,8 +120,8 @@ impl Problem for Ellipsoid {
         };
         let book = || Book::open(notebook);
         match command {
-            Some(Command::Solve { table, certificate }) => {
-                instance::solve_table(notebook, &table, certificate)
+            Some(Command::Solve { table, certificate, leave_out }) => {
+                instance::solve_table(notebook, &table, &leave_out, certificate)
             }
             Some(Command::Measure { d, n: Some(n), effort }) => {
                 steps::chance(&book()?, d, n, effort)

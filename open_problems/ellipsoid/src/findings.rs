@@ -9,6 +9,7 @@ use crate::threshold::{Threshold, decided};
 use crate::trials::Trial;
 
 const BINS: usize = 16;
+const FEWEST_FOR_A_LAW: usize = 3;
 
 #[derive(Serialize)]
 struct Mark<'a> {
@@ -28,7 +29,7 @@ pub fn measured(threshold: Threshold, trials: &[Trial]) -> Findings {
         true => format!(
             "In {d} dimensions, half of all sets of {n50:.2} ± {n50_stderr:.2} points fit. That is d²/4 {offset:+.2}, with a width of {width:.2}."
         ),
-        false => "These trials are too few to show the threshold.".into(),
+        false => "These trials show no curve: they are too few, or d is too small.".into(),
     };
     let summary = format!("{summary} Of {} trials, {undecided} are undecided.", trials.len());
     Findings {
@@ -43,10 +44,7 @@ pub fn chance(d: usize, n: usize, trials: &[Trial]) -> Findings {
         (decided(trials).map(|(_, fit)| fit).sum::<f64>(), (trials.len() - undecided) as f64);
     let (chance, stderr) = (fits / count, (fits * (count - fits) / count.powi(3)).sqrt());
     let values = json!({ "d": d, "n": n, "chance": chance, "chance_stderr": stderr, "trials": trials.len(), "undecided": undecided, "iterations": iterations });
-    Findings::new(
-        format!("In {d} dimensions, {n} points fit with a chance of {chance:.3} ± {stderr:.3}."),
-        values,
-    )
+    Findings::new(format!("In {d} dimensions, {n} points fit in {fits} of {count} trials."), values)
 }
 
 pub fn calibrated(thresholds: &[Threshold]) -> Findings {
@@ -66,10 +64,8 @@ pub fn sealed(seals: &[Sealed]) -> Findings {
     let rows = seals
         .iter()
         .map(|own| vec![json!(own.predictor), json!(own.d), places(own.n50), places(own.width)]);
-    let summary = format!(
-        "{} predictions are sealed. Publish the ledger's head, and then run `grade`.",
-        seals.len()
-    );
+    let summary =
+        format!("Sealed: {} in all. Publish the ledger's head, and then run `grade`.", seals.len());
     Findings {
         tables: vec![Table::new("Sealed", &["predictor", "d", "n50", "width"], rows)],
         ..Findings::new(summary, json!({ "seals": seals }))
@@ -93,22 +89,31 @@ pub fn graded(book: &Book<'_>) -> Findings {
     }
     let large =
         Vec::from_iter(thresholds.iter().copied().filter(|own| own.d >= SMALLEST_DIMENSION));
-    let fits = Growth::ALL.map(|growth| (growth, growth.fit(&large)));
-    let (growth, sentence) =
-        match Vec::from_iter(fits.iter().filter(|(_, line)| !line.is_rejected()))[..] {
-            [(growth, _)] => (
-                json!(growth),
-                format!("Of three laws for n50, only {} fits the measurements.", growth.formula()),
+    let growths = Growth::ALL.into_iter().filter(|_| large.len() >= FEWEST_FOR_A_LAW);
+    let fits = Vec::from_iter(growths.map(|growth| (growth, growth.fit(&large))));
+    let (growth, sentence) = match Vec::from_iter(
+        fits.iter().filter(|(_, line)| !line.is_rejected()),
+    )[..]
+    {
+        [(growth, _)] => (
+            json!(growth),
+            format!("Of three laws for n50, only {} fits the measurements.", growth.formula()),
+        ),
+        _ if fits.is_empty() => (
+            json!("undecided"),
+            format!(
+                "A law for n50 takes {FEWEST_FOR_A_LAW} dimensions from {SMALLEST_DIMENSION} up that show a curve."
             ),
-            [] => (json!("undecided"), "None of three laws for n50 fits the measurements.".into()),
-            ref left => {
-                let formulas = Vec::from_iter(left.iter().map(|(growth, _)| growth.formula()));
-                (
-                    json!("undecided"),
-                    format!("It cannot yet be told whether n50 is {}.", formulas.join(" or ")),
-                )
-            }
-        };
+        ),
+        [] => (json!("undecided"), "None of three laws for n50 fits the measurements.".into()),
+        ref left => {
+            let formulas = Vec::from_iter(left.iter().map(|(growth, _)| growth.formula()));
+            (
+                json!("undecided"),
+                format!("It cannot yet be told whether n50 is {}.", formulas.join(" or ")),
+            )
+        }
+    };
     let undecided: usize = thresholds.iter().map(|own| own.undecided).sum();
     let summary = format!(
         "{sentence} That is numerical evidence, not proof. {undecided} trials are undecided."
@@ -116,7 +121,7 @@ pub fn graded(book: &Book<'_>) -> Findings {
     let laws = Vec::from_iter(fits.iter().map(
         |(growth, line)| json!({ "growth": growth, "rejected": line.is_rejected(), "fit": line }),
     ));
-    let values = json!({ "growth": growth, "width_exponent": width_law(&large).slope, "thresholds": thresholds, "grades": marks, "laws": laws });
+    let values = json!({ "growth": growth, "width_exponent": (!fits.is_empty()).then(|| width_law(&large).slope), "thresholds": thresholds, "grades": marks, "laws": laws });
 
     let grade_rows = marks.iter().map(|own| {
         vec![
@@ -146,7 +151,7 @@ pub fn graded(book: &Book<'_>) -> Findings {
     });
     let last = thresholds.last().map(|own| curve_chart(*own, &book.trials(own.d)));
     Findings {
-        tables: vec![
+        tables: [
             threshold_table(&thresholds),
             Table::new(
                 "The sealed predictors",
@@ -158,7 +163,10 @@ pub fn graded(book: &Book<'_>) -> Findings {
                 &["n50", "a", "b", "χ²", "degrees of freedom", "rejected at 1%"],
                 law_rows,
             ),
-        ],
+        ]
+        .into_iter()
+        .filter(|table| !table.rows.is_empty())
+        .collect(),
         charts: [offset_chart(&thresholds, &book.seals)].into_iter().chain(last).collect(),
         ..Findings::new(summary, values)
     }

@@ -1,6 +1,6 @@
 //! One instance, from a user's table.
 
-use sealab_sdk::{Error, Findings, Notebook, Result, Table, json};
+use sealab_sdk::{Column, Error, Findings, Notebook, Result, Table, json};
 
 use crate::commands::MAX_DIMENSION;
 use crate::{Certificate, Points, solve};
@@ -8,12 +8,20 @@ use crate::{Certificate, Points, solve};
 /// The most points, times the most of them that can be independent.
 const MAX_WORK: usize = 150_000_000;
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Part {
+    FirstColumn,
+    FirstRow,
+    Nothing,
+}
+
 pub fn solve_table(
     notebook: &Notebook<'_>,
     path: &str,
+    leave_out: &[Part],
     with_certificate: bool,
 ) -> Result<Findings> {
-    let columns = notebook.table(path)?;
+    let columns = without(notebook.table(path)?, leave_out).map_err(|error| error.within(path))?;
     let (count, dimension) = (columns.first().map_or(0, |column| column.len()), columns.len());
     if count == 0
         || dimension > MAX_DIMENSION
@@ -32,7 +40,7 @@ pub fn solve_table(
     }
     let solution = solve(&Points { dimension, coordinates });
     let feasible = solution.is_feasible();
-    let points = format!("these {count} points in {dimension} dimensions");
+    let points = format!("these points (n = {count}, d = {dimension})");
     let (verdict, summary) = match feasible {
         Some(true) => ("feasible", format!("An ellipsoid passes through {points}.")),
         Some(false) => ("infeasible", format!("No ellipsoid passes through {points}.")),
@@ -64,4 +72,30 @@ pub fn solve_table(
         });
     }
     Ok(findings)
+}
+
+/// Exporters number rows and columns, and such numbers would pass for coordinates.
+fn without(mut columns: Vec<Column>, parts: &[Part]) -> Result<Vec<Column>> {
+    let counts = |values: &[f64], first: f64| {
+        values.len() > 1
+            && (0..).zip(values).all(|(index, value)| *value == first + f64::from(index))
+    };
+    let (column, row) = (
+        columns.first().map_or(&[][..], |own| own),
+        Vec::from_iter(columns.iter().filter_map(|own| own.first().copied())),
+    );
+    let is_index =
+        columns.len() > 1 && column.len() > 2 && (counts(column, 0.0) || counts(column, 1.0));
+    if parts.is_empty() && (is_index || counts(&row, 0.0) && row.len() > 2) {
+        let (part, role) = if is_index { ("column", "a coordinate") } else { ("row", "a point") };
+        return Err(Error::invalid(format!(
+            "its first {part} counts up by one, and may be no more than a numbering"
+        ))
+        .hint(format!(
+            "add `--leave-out first-{part}` or, if it is {role}, `--leave-out nothing`"
+        )));
+    }
+    columns.drain(..usize::from(parts.contains(&Part::FirstColumn)).min(columns.len()));
+    let first = usize::from(parts.contains(&Part::FirstRow));
+    Ok(columns.iter().map(|column| column.iter().skip(first).copied().collect()).collect())
 }

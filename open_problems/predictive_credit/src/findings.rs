@@ -1,6 +1,9 @@
 //! What is reported.
 
+use std::ops::Range;
+
 use sealab_sdk::{Chart, Findings, Table, Trace, json};
+use sealab_statistics::FEWEST_WORLDS;
 
 use crate::arms::Arm;
 use crate::cases::LeftOut;
@@ -19,7 +22,9 @@ pub fn estimate(
     let cost = match usd {
         Some(0.0) => "They cost nothing.".into(),
         Some(usd) => {
-            format!("They may cost up to about ${usd:.2}, if each is as long as a whole episode.")
+            format!(
+                "They may cost up to about ${usd:.2}, if each is as long as a whole episode. `--max-usd` caps a run."
+            )
         }
         None => "Their cost cannot be told, as the forecaster has no `model` option.".into(),
     };
@@ -37,18 +42,23 @@ pub fn report(
     forecaster: &str,
     is_a_check: bool,
 ) -> Findings {
-    let said = |verdict: Verdict, words: &str| {
-        let names =
-            Vec::from_iter(credits.iter().filter(|own| own.verdict == verdict).map(Credit::label));
+    let said = |words: &str, is_so: &dyn Fn(&Credit) -> bool| {
+        let names = Vec::from_iter(credits.iter().filter(|own| is_so(own)).map(Credit::label));
         (!names.is_empty()).then(|| format!("{words}: {}.", names.join("; ")))
     };
+    let insensitive = |why: &str, worlds: Range<usize>| {
+        said(&format!("Insensitive, as {why}"), &|own| {
+            own.verdict == Verdict::Insensitive && worlds.contains(&own.control_helps.worlds)
+        })
+    };
+    let fallbacks: usize = credits.iter().flat_map(|own| &own.arms).map(|arm| arm.fallbacks).sum();
     let sentences = [
-        said(Verdict::Credit, "Credit"),
-        said(Verdict::NoCredit, "No credit"),
-        said(
-            Verdict::Insensitive,
-            "Insensitive, as even the control does not clearly help, or there are under six worlds",
-        ),
+        (fallbacks > 0).then(|| format!("The forecaster forfeited {fallbacks} of its calls; the ledgers in `episodes` say why.")),
+        said("Credit", &|own| own.verdict == Verdict::Credit),
+        said("No credit", &|own| own.verdict == Verdict::NoCredit),
+        insensitive("its readings give no control", 0..1),
+        insensitive(&format!("under {FEWEST_WORLDS} worlds have a control"), 1..FEWEST_WORLDS),
+        insensitive("even the control does not clearly help", FEWEST_WORLDS..usize::MAX),
         credits.is_empty().then(|| "No episode could take part.".into()),
     ];
     let summary = Vec::from_iter(sentences.into_iter().flatten()).join(" ")

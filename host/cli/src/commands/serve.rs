@@ -4,11 +4,13 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
 
-use sealab_driver::{Player, Report};
+use sealab_driver::{Player, Report, Setup};
+use sealab_lab::Lab;
 use sealab_registry::{Registry, check_interpreter};
 use sealab_sdk::{Error, Result, is_plain_name};
 use sealab_server::{Arena, Door, Terms};
 
+use super::budget::Budget;
 use super::run::table::verdict;
 use super::worlds::{Worlds, seed_range};
 use crate::output::{self, Output, inert, rounded};
@@ -25,12 +27,16 @@ pub struct Mcp {
     http: bool,
 }
 
-/// Serve episodes to RL trainers, as an OpenEnv environment and a NeMo Gym resource server.
+/// Open the web lab or, given a universe, serve it to RL trainers alone (OpenEnv and NeMo Gym).
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  sealab serve generated --sensor noisy_oracle --port 7325")]
+#[command(
+    after_help = "Examples:\n  sealab serve\n  sealab serve generated --sensor noisy_oracle --port 7325"
+)]
 pub struct Serve {
     #[command(flatten)]
     hosting: Hosting,
+    #[command(flatten)]
+    budget: Budget,
 }
 
 #[derive(clap::Args)]
@@ -83,9 +89,23 @@ impl Mcp {
 }
 
 impl Serve {
-    pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
-        let arena = self.hosting.arena(registry, Some(*output))?;
-        sealab_server::serve_trainers(arena, self.hosting.door("")?).map(|()| ExitCode::SUCCESS)
+    pub fn execute(self, registry: Registry, output: &Output) -> Result<ExitCode> {
+        let Self { mut hosting, budget } = self;
+        let has_lab = hosting.worlds.universe.is_none();
+        // The lab opens on a machine with no sandbox too.
+        hosting.no_python |= has_lab && check_interpreter("").is_err();
+        let arena = hosting.arena(&registry, Some(*output))?;
+        let Setup { key, out, .. } = arena.setup.clone();
+        let out = out
+            .canonicalize()
+            .map_err(|cause| Error::failed(format!("cannot find {}: {cause}", out.display())))?;
+        let lab = has_lab
+            .then(|| Lab::new(sealab_lab::Terms { registry, key, out, max_usd: budget.max_usd }));
+        let door = hosting.door("")?;
+        lab.inspect(|_| eprintln!("open that address in a browser for the lab; Ctrl-C stops it"));
+        let served = sealab_server::serve_trainers(arena, door, lab.map(Lab::routes));
+        lab.inspect(|lab| lab.close());
+        served.map(|()| ExitCode::SUCCESS)
     }
 }
 

@@ -17,7 +17,7 @@ use crate::output::{Output, note};
     sealab track throw.mp4 --overlay checked.mp4"
 )]
 pub struct Arguments {
-    /// Any file that ffmpeg reads.
+    /// A video in any usual format.
     video: PathBuf,
     #[command(flatten)]
     following: Following,
@@ -25,8 +25,8 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
-        let Followed { frames, times, track, pixel_aspect, .. } =
-            self.following.follow_in_picture(&self.video, registry)?;
+        let (_, Followed { frames, times, track, pixel_aspect, .. }) =
+            self.following.follow(&self.video, registry)?;
         if track.shake.is_some() {
             note(
                 "the camera shakes, and these places shake with it; `--json` gives its shift, which `measure` takes out",

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use sealab_driver::{Subject, Verified, verify};
+use sealab_driver::{Subject, Verified};
 use sealab_episode::Outcome;
-use sealab_ledger::ledgers_in;
+use sealab_ledger::{ledgers_in, lines_of, read_text};
 use sealab_registry::Registry;
 use sealab_sdk::{Error, Result};
-use sealab_study::Folder;
+use sealab_study::{Folder, verify_any};
 use serde::Serialize;
 
-use crate::output::{BAD, GOOD, Output, count, inert, rounded};
+use crate::output::{BAD, GOOD, Output, count, inert};
 
 /// The shortest start of a hash that is too long to forge by search.
 const MIN_HEAD_DIGITS: usize = 32;
@@ -43,18 +43,11 @@ impl Arguments {
     pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
         let (ledgers, in_folder) =
             (ledgers_in(&self.path, |path| !Folder::holds(path))?, self.path.is_dir());
-        let is_published = |verified: &Verified| {
-            let protocol =
-                if let Subject::Study { protocol, .. } = &verified.subject { protocol } else { "" };
-            self.head
-                .as_ref()
-                .is_none_or(|head| verified.head.starts_with(head) || protocol.starts_with(head))
-        };
         let (mut failures, mut head_found) = (0, false);
         for ledger in &ledgers {
-            let verified = match Folder::of_ledger(ledger) {
-                Some(folder) => sealab_study::verify(&folder, registry),
-                None => verify(ledger, registry),
+            let verified = verify_any(ledger, registry);
+            let is_published = |verified: &Verified| {
+                self.head.as_ref().is_none_or(|head| has_head(ledger, verified, head))
             };
             let result = verified.and_then(|verified| match in_folder || is_published(&verified) {
                 true => Ok(verified),
@@ -88,6 +81,18 @@ impl Arguments {
     }
 }
 
+/// A study's protocol counts as its head, and so does any entry of a ledger that later runs add to.
+fn has_head(ledger: &Path, verified: &Verified, head: &str) -> bool {
+    verified.head.starts_with(head)
+        || match &verified.subject {
+            Subject::Study { protocol, .. } => protocol.starts_with(head),
+            Subject::Problem => read_text(ledger).is_ok_and(|text| {
+                lines_of(&text).flatten().any(|line| line.hash.starts_with(head))
+            }),
+            _ => false,
+        }
+}
+
 fn print(ledger: &Path, result: &Result<Verified>, has_head: bool, output: &Output) -> Result<()> {
     let verified = result.as_ref().ok();
     let finding = Finding {
@@ -109,36 +114,10 @@ fn print(ledger: &Path, result: &Result<Verified>, has_head: bool, output: &Outp
         Err(error) => format!("{BAD}FAILED{BAD:#}  {path}: {}", inert(&error.message)),
         Ok(verified) => format!(
             "{GOOD}ok{GOOD:#}      {path}: {}{}",
-            summary(verified),
+            verified,
             if has_head { "; it has the head given" } else { "" }
         ),
     })
-}
-
-fn summary(verified: &Verified) -> String {
-    let (grade, basis) = match &verified.subject {
-        Subject::Episode { grade, truth_recomputed: true } => (grade, "truth and grade recomputed"),
-        Subject::Episode { grade, .. } => (
-            grade,
-            "regraded from the stored truth, as its universe is not installed (`sealab plugin add`)",
-        ),
-        Subject::Measure { grade } => (grade, "regraded from the stored readings"),
-        Subject::Problem => return "a problem's findings; chain and order checked".into(),
-        Subject::Study { episodes, is_closed, .. } => {
-            let key = if *is_closed {
-                "its worlds follow from its key"
-            } else {
-                "it is not finished, so its key is still secret"
-            };
-            return format!("a study with {}, each verified; {key}", count(*episodes, "ledger"));
-        }
-        Subject::Fault => return "a fault, with nothing to grade".into(),
-    };
-    let score = match grade.outcome {
-        Outcome::Forfeit => "a forfeit".into(),
-        _ => format!("error {}", rounded(grade.error, 3)),
-    };
-    format!("{score}; {basis}")
 }
 
 fn head(text: &str) -> Result<String> {

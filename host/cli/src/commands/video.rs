@@ -55,12 +55,7 @@ pub fn is_video(path: &Path) -> bool {
 }
 
 impl Following {
-    /// The track as if the camera had stood still.
-    pub fn follow(&self, path: &Path, registry: &Registry) -> Result<Followed> {
-        self.follow_in_picture(path, registry).map(Followed::steadied)
-    }
-
-    pub fn follow_in_picture(&self, path: &Path, registry: &Registry) -> Result<Followed> {
+    pub fn follow(&self, path: &Path, registry: &Registry) -> Result<(Video, Followed)> {
         if let Some(taken) =
             self.overlay.as_ref().filter(|overlay| overlay.symlink_metadata().is_ok())
         {
@@ -112,7 +107,7 @@ impl Following {
         let followed =
             followed.map_err(|error| gate.and_then(Gate::halted).cloned().unwrap_or(error))?;
         self.overlay.iter().try_for_each(|overlay| write_overlay(&video, &followed, overlay))?;
-        Ok(followed)
+        Ok((video, followed))
     }
 }
 

@@ -10,9 +10,8 @@ use sealab_sdk::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Worlds {
-    /// A registered name, or the path of a universe file.
-    #[arg(default_value = "orbit")]
-    universe: String,
+    /// A registered name, or the path of a universe file [default: orbit].
+    pub universe: Option<String>,
     /// How experiments are seen [default: tracker; noisy_oracle if there is nothing to film].
     #[arg(long)]
     sensor: Option<String>,
@@ -38,9 +37,11 @@ impl Worlds {
         scientist: impl FnOnce() -> Result<Player>,
         max_usd: f64,
     ) -> Result<Setup> {
-        let universe = LoadedUniverse::new(registry.open(Kind::Universe, &self.universe)?)?;
+        let universe = LoadedUniverse::new(
+            registry.open(Kind::Universe, self.universe.as_deref().unwrap_or("orbit"))?,
+        )?;
         self.form.iter().try_for_each(|form| universe.world(&[], 0, Some(form)).map(drop))?;
-        let usual = if universe.blueprint.bodies.is_empty() { "noisy_oracle" } else { "tracker" };
+        let usual = universe.usual_sensor();
         let sensor = registry.open(Kind::Sensor, self.sensor.as_deref().unwrap_or(usual))?;
         let scientist = scientist()?;
         let key =

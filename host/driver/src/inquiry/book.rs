@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Subject, Verified};
 
-const LEDGER: &str = "problem.jsonl";
+pub(super) const LEDGER: &str = "problem.jsonl";
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", content = "payload", rename_all = "snake_case")]
@@ -145,7 +145,7 @@ pub(crate) fn verify(Chain { entries, head }: Chain<Page>) -> Result<Verified> {
     let is_an_end = |page: &Page| matches!(page, Page::Findings(_) | Page::Fault { .. });
     if !entries.last().is_some_and(is_an_end) {
         return Err(Error::failed(
-            "it stops before any findings: it was cut short, or its problem never ended",
+            "it stops before any findings: it was cut short, or its problem has yet to be resumed",
         ));
     }
     let mut labels = Labels::default();

@@ -20,7 +20,7 @@ use super::{Inquiry, score_of};
 use crate::setup::{dated_name, identity};
 use crate::{LoadedUniverse, Player, Services, Setup, in_parallel, play, usual_jobs};
 
-const EPISODES: &str = "episodes";
+pub(super) const EPISODES: &str = "episodes";
 
 pub(super) struct Clerk<'a> {
     inquiry: &'a Inquiry<'a>,
@@ -149,16 +149,18 @@ impl<'a> Clerk<'a> {
         // Its hints name options that a problem does not have.
         let table = Table::read(self.given_path(path)?, &options)
             .map_err(|error| Error { hint: None, ..error })?;
-        table
-            .notes
+        let (labels, numbers): (Vec<_>, Vec<_>) =
+            table.fields.iter().partition(|field| field.numbers().is_err() && !field.is_numeric());
+        let left_out = labels
             .iter()
-            .for_each(|note| self.inquiry.watcher.remarked(&format!("{}: {note}", table.label)));
-        table
-            .fields
-            .iter()
-            .map(|field| field.numbers().cloned())
+            .map(|field| format!("the column `{}` holds text, and is left out", field.name));
+        for note in table.notes.iter().cloned().chain(left_out) {
+            self.inquiry.watcher.remarked(&format!("{}: {note}", table.label));
+        }
+        let columns = numbers.iter().map(|field| field.numbers().cloned());
+        columns
             .collect::<Result<_>>()
-            .map_err(|error| error.within(&table.label))
+            .map_err(|error| Error { hint: None, ..error.within(&table.label) })
     }
 
     fn chat(&self, chat: Chat) -> Result<Reply> {

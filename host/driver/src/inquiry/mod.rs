@@ -74,6 +74,10 @@ impl Inquiry<'_> {
     }
 }
 
+pub fn holds_a_problems_episodes(path: &Path) -> bool {
+    path.ends_with(clerk::EPISODES) && path.with_file_name(book::LEDGER).exists()
+}
+
 /// A fault is an error.
 fn score_of(report: &Report) -> Result<Score> {
     let fault = || {

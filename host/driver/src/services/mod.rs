@@ -16,6 +16,8 @@ pub(crate) use tab::Tab;
 
 /// The options by which a user asks for a model.
 const MODEL_OPTIONS: [&str; 2] = ["model", "reviewer"];
+const USUAL_MODEL: &str = "spark";
+const USUAL_SEGMENTER: &str = "sam-3.1";
 
 pub struct Services {
     home: Home,
@@ -52,17 +54,39 @@ impl Services {
 
     /// A guess at the cost of one episode. `None` if it calls models, but no option names one.
     pub fn usual_cost(&self, scientist: &Plugin) -> Result<Option<f64>> {
-        let (tokens, models) = (
-            Tokens { input: 20_000, output: 2_000, ..Tokens::default() },
-            self.models_named_for(scientist)?,
-        );
+        let is_priced = !Self::may_pay(scientist) || scientist.options.contains_key("model");
+        is_priced.then(|| self.rough_cost(scientist)).transpose()
+    }
+
+    /// The same, at the prices of the usual model if no option names one.
+    pub fn rough_cost(&self, scientist: &Plugin) -> Result<f64> {
+        let mut models = self.models_named_for(scientist)?;
+        if let Some(gate) = self
+            .gate
+            .as_ref()
+            .filter(|_| Self::may_pay(scientist) && !scientist.options.contains_key("model"))
+        {
+            models.insert(0, gate.catalogue.find(USUAL_MODEL)?);
+        }
         // A tool loop with nothing read from a prompt cache, and one call of a reviewer.
-        let costs = models
+        let tokens = Tokens { input: 20_000, output: 2_000, ..Tokens::default() };
+        Ok(models
             .iter()
             .zip([15.0, 1.0])
-            .fold(0.0, |sum, (model, calls)| sum + calls * model.cost(&tokens));
-        Ok(Some(costs)
-            .filter(|_| !Self::may_pay(scientist) || scientist.options.contains_key("model")))
+            .fold(0.0, |sum, (model, calls)| sum + calls * model.cost(&tokens)))
+    }
+
+    /// What a sensor pays SAM for these frames, if it sends each once.
+    pub fn segmenting_cost(&self, sensor: &Plugin, frames: usize) -> Result<f64> {
+        let Some(gate) =
+            self.gate.as_ref().filter(|_| sensor.package.manifest.asks_for(Capability::Segment))
+        else {
+            return Ok(0.0);
+        };
+        let model = gate
+            .catalogue
+            .segmenter(sensor.options.get("model").map_or(USUAL_SEGMENTER, String::as_str))?;
+        Ok(model.cost(&Tokens { frames: frames as u64, ..Tokens::default() }))
     }
 
     /// The language models that the user has chosen in a scientist's options.

@@ -1,7 +1,7 @@
 //! A study as one page.
 
+mod chosen;
 mod figures;
-mod replay;
 mod tables;
 
 use maud::{Markup, Render, html};
@@ -12,13 +12,17 @@ use crate::{Results, Summary};
 
 /// `episode` is the one to replay, in place of a typical one.
 pub fn page(results: &Results, summary: &Summary, episode: Option<usize>) -> Result<String> {
+    Ok(sealab_charts::page(&summary.name, study_body(results, summary, episode)?))
+}
+
+pub fn study_body(results: &Results, summary: &Summary, episode: Option<usize>) -> Result<Markup> {
     let protocol = &results.plan.protocol;
     let mut number = 0;
     let mut figure = |chart: Option<sealab_charts::Figure>, heading: &str, caption: &str| {
         number += usize::from(chart.is_some());
         html! { @if let Some(chart) = chart { h2 { (heading) } figure { (chart) figcaption { b { "Figure " (number) ". " } (caption) } } } }
     };
-    let body = html! {
+    Ok(html! {
         h1 { (summary.name) }
         p {
             "A pre-registered sealab study on " (results.plan.worlds()) @if results.plan.worlds() == 1 { " world of " } @else { " worlds of " } (labels(&protocol.universes))
@@ -37,7 +41,7 @@ pub fn page(results: &Results, summary: &Summary, episode: Option<usize>) -> Res
         h2 { "Every cell" }
         (tables::cells(&summary.pooled))
         @if summary.cells.len() > summary.pooled.len() { details { summary { "By universe" } (tables::cells(&summary.cells)) } }
-        (replay::section(results, episode)?)
+        (chosen::section(results, episode)?)
         h2 { "Protocol" }
         p { "It was locked before the first episode, under the hash " code { (summary.protocol) } "." }
         @if let Some(key) = &summary.key {
@@ -45,8 +49,7 @@ pub fn page(results: &Results, summary: &Summary, episode: Option<usize>) -> Res
                 code { "sealab verify" } " checks every episode." }
         }
         (tables::plugins(protocol))
-    };
-    Ok(sealab_charts::page(&summary.name, body))
+    })
 }
 
 /// The tax against the camera level, as an SVG file.

@@ -134,7 +134,7 @@ pub(super) fn plugins(protocol: &Protocol) -> Markup {
 fn table(words: &[&str], numbers: &[&str], caption: &str, body: Markup) -> Markup {
     html! {
         figure {
-            table { thead { tr { @for title in words { th { (title) } } @for title in numbers { th style="text-align: right" { (title) } } } } (body) }
+            table { thead { tr { @for title in words { th { (title) } } @for title in numbers { th.number { (title) } } } } (body) }
             figcaption { (caption) }
         }
     }

@@ -16,11 +16,8 @@ use crate::output::{Output, note};
 use crate::progress::Progress;
 use source::Source;
 
-/// The standard errors of each kind of scale, in percent. An object is seldom as far from the
-/// camera as the ruler is, and its own edge is blurred.
-const RULER_ERROR: f64 = 3.0;
-const SIZE_ERROR: f64 = 5.0;
-const LENGTH_ERROR: f64 = 1.0;
+/// The standard error of a scale from the object's own width, whose edge is blurred.
+const SIZE_ERROR: f64 = 0.05;
 
 /// Get the physics out of one motion, in a video or a table.
 #[derive(clap::Args)]
@@ -54,9 +51,9 @@ struct Units {
     /// The standard error of that scale [default: 3 for --scale, 5 for --size, 1 for --length].
     #[arg(long, value_name = "PERCENT", value_parser = percent, requires = "ruler")]
     scale_error: Option<f64>,
-    /// The standard error of the rate of the clock.
-    #[arg(long, value_name = "PERCENT", value_parser = percent, default_value_t = 0.1)]
-    clock_error: f64,
+    /// The standard error of the rate of the clock [default: 0.1].
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    clock_error: Option<f64>,
 }
 
 impl Arguments {
@@ -86,16 +83,22 @@ impl Units {
             Error::invalid("`--size` needs the object's width in pixels, which is not known here")
                 .hint("give `--scale PX_PER_M`, or use a video with `--sensor tracker`")
         };
-        let (scale, usual) = match (self.scale, self.size, self.length) {
-            (Some(units), ..) => (Some(Scale::PerMetre(units)), RULER_ERROR),
+        let usual = match (self.scale, self.size, self.length) {
             (_, Some(metres), _) => {
-                (Some(Scale::PerMetre(width.ok_or_else(unknown)? / metres)), SIZE_ERROR)
+                let scale = Some(Scale::PerMetre(width.ok_or_else(unknown)? / metres));
+                Calibration { scale_error: SIZE_ERROR, ..Calibration::usual(scale) }
             }
-            (.., Some(metres)) => (Some(Scale::Length(metres)), LENGTH_ERROR),
-            _ => (None, 0.0),
+            (units, _, metres) => {
+                Calibration::usual(units.map(Scale::PerMetre).or(metres.map(Scale::Length)))
+            }
         };
-        let scale_error = self.scale_error.unwrap_or(usual) / 100.0;
-        Ok(Calibration { scale, scale_error, clock_error: self.clock_error / 100.0 })
+        let share =
+            |percent: Option<f64>, usual: f64| percent.map_or(usual, |percent| percent / 100.0);
+        Ok(Calibration {
+            scale_error: share(self.scale_error, usual.scale_error),
+            clock_error: share(self.clock_error, usual.clock_error),
+            ..usual
+        })
     }
 }
 

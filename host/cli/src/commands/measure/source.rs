@@ -7,16 +7,13 @@ use clap::{ArgMatches, Args, Command, FromArgMatches};
 use sealab_analysis::{Role, Track, track};
 use sealab_measure::Motion;
 use sealab_registry::{Registry, digest_of_file};
-use sealab_sdk::{Column, Error, Result};
-use sealab_video::Followed;
+use sealab_sdk::{Error, Result};
 use serde_json::json;
 
 use crate::commands::tables::Reading;
 use crate::commands::video::{Following, is_video};
 use crate::output::note;
 
-/// Perspective and the lens change the scale by about this share across an ordinary picture.
-const DISTORTION: f64 = 0.02;
 const OTHER_TIME_UNITS: [&str; 6] = ["ms", "us", "µs", "μs", "min", "h"];
 
 #[derive(Args)]
@@ -60,31 +57,11 @@ impl Source {
         if !self.observe.is_empty() {
             return Err(Error::invalid("`--observe` is only for tables"));
         }
-        let Followed { times, track, pixel_aspect, sensor, frames, .. } =
-            self.following.follow(&self.file, registry)?;
-        // The edge of the frame cuts the object, and so moves its centre.
-        let is_cut = |row: usize| track.border.as_ref().is_some_and(|border| border[row]);
-        let x = track.x.iter().enumerate();
-        let x: Column =
-            x.map(|(row, x)| if is_cut(row) { f64::NAN } else { x * pixel_aspect }).collect();
-        let (label, how) =
-            (self.file.display().to_string(), format!("followed by `{}`", sensor.name));
-        let source = json!({
-            "video": label,
-            "sha256": digest_of_file(&self.file)?,
-            "sensor": sensor,
-            "frames": [frames.first(), frames.last()],
-            "capture_rate": self.typed.capture_rate(),
-        });
-        let coordinates = vec![("x".into(), x), ("y".into(), track.y)];
-        let motion = Motion {
-            times,
-            coordinates,
-            confidence: track.confidence,
-            distortion: DISTORTION,
-            source,
-        };
-        Ok(Read { motion, label, how, unit: Some("px"), width: track.width })
+        let (video, followed) = self.following.follow(&self.file, registry)?;
+        let (how, width) =
+            (format!("followed by `{}`", followed.sensor.name), followed.track.width);
+        let motion = followed.into_motion(&video, self.typed.capture_rate())?;
+        Ok(Read { motion, label: video.label, how, unit: Some("px"), width })
     }
 
     fn table(&self) -> Result<Read> {

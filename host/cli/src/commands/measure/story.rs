@@ -48,13 +48,7 @@ fn values(read: &Read, findings: &Findings) -> Vec<String> {
     let length = if findings.si { "m" } else { own };
     let line = |name: &str, text: String| format!("{:20}{text}", name.replace('_', " "));
     let quantity = |(name, quantity): &(&str, Quantity)| {
-        let unit = match *name {
-            "acceleration" => format!("{length}/s²"),
-            "speed" => format!("{length}/s"),
-            "radius" => length.into(),
-            _ => "s".into(),
-        };
-        line(name, format!("{} {unit}", spelled(quantity)))
+        line(name, format!("{} {}", spelled(quantity), Quantity::unit(name, length)))
     };
     let mut lines = Vec::from_iter(findings.quantities.iter().map(quantity));
     for (name, quantity) in findings.pendulum.iter().flat_map(|pendulum| &pendulum.friction) {
@@ -80,9 +74,6 @@ fn rivals(rivals: &[Rival]) -> Vec<String> {
     rivals.iter().map(line).collect()
 }
 
-/// With as many digits as its error makes meaningful.
-fn spelled(&Quantity { value, stderr }: &Quantity) -> String {
-    let digits = value.abs().log10().floor() - stderr.log10().floor() + 2.0;
-    let value = rounded(value, (digits as usize).clamp(2, 8));
-    format!("{BOLD}{value}{BOLD:#} ± {}", rounded(stderr, 2))
+fn spelled(quantity: &Quantity) -> String {
+    format!("{BOLD}{}{BOLD:#} ± {}", quantity.digits(), rounded(quantity.stderr, 2))
 }

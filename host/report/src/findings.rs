@@ -1,13 +1,16 @@
 //! A problem's findings as one page.
 
-use maud::html;
+use maud::{Markup, html};
 use sealab_charts::{Axis, Figure, Mark, Plot, Series};
-use sealab_sdk::{Chart, Findings};
+use sealab_sdk::{Chart, Findings, Value};
+use sealab_statistics::rounded;
 
-use super::{cell, headlines};
+pub fn findings_page(name: &str, findings: &Findings, head: Option<&str>) -> String {
+    sealab_charts::page(name, findings_body(name, findings, head))
+}
 
-pub fn page(name: &str, findings: &Findings, head: Option<&str>) -> String {
-    let body = html! {
+pub fn findings_body(name: &str, findings: &Findings, head: Option<&str>) -> Markup {
+    html! {
         h1 { (name) }
         p { (findings.summary) }
         p.faint { (Vec::from_iter(headlines(findings)).join("; ")) }
@@ -16,12 +19,28 @@ pub fn page(name: &str, findings: &Findings, head: Option<&str>) -> String {
             h2 { (table.title) }
             figure { table.findings {
                 thead { tr { @for title in &table.columns { th { (title) } } } }
-                tbody { @for row in &table.rows { tr { @for value in row { td { (cell(value)) } } } } }
+                tbody { @for row in &table.rows { tr { @for value in row { td { (shown(value)) } } } } }
             } }
         }
         @if let Some(head) = head { p.faint { "The head of its ledger is " code { (head) } "." } }
-    };
-    sealab_charts::page(name, body)
+    }
+}
+
+/// Its values that are neither lists nor objects.
+pub fn headlines(findings: &Findings) -> impl Iterator<Item = String> {
+    let plain = findings.values.iter().filter(|(_, value)| !value.is_array() && !value.is_object());
+    plain.map(|(name, value)| format!("{name} = {}", shown(value)))
+}
+
+pub fn shown(value: &Value) -> String {
+    match (value, value.as_f64()) {
+        (Value::String(text), _) => text.clone(),
+        (Value::Null, _) => "-".into(),
+        (_, Some(number)) if value.is_f64() => {
+            rounded(number, if number.abs() < 100.0 { 4 } else { 6 })
+        }
+        _ => value.to_string(),
+    }
 }
 
 fn figure(Chart { axes: [x, y], traces, categories, log_y, .. }: &Chart) -> Figure {

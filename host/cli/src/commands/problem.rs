@@ -1,19 +1,18 @@
 //! `sealab problem`.
 
-mod page;
-
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use sealab_driver::{Inquiry, Solved};
 use sealab_registry::{Kind, Registry, fresh_secret};
+use sealab_report::{findings_page, headlines, shown};
 use sealab_sdk::{Chart, Error, Findings, Result, Table, Value};
 use serde::Serialize;
 
 use super::budget::Budget;
 use crate::files::{html_file, save};
-use crate::output::{BOLD, Output, columns, inert, rounded};
+use crate::output::{BOLD, Output, columns, inert};
 use crate::progress::Progress;
 
 const PAGE: &str = "report.html";
@@ -64,13 +63,13 @@ struct Outcome<'a> {
 }
 
 impl Arguments {
-    pub fn execute(mut self, registry: &Registry, output: &Output) -> Result<ExitCode> {
+    pub fn execute(mut self, registry: &mut Registry, output: &Output) -> Result<ExitCode> {
         let Some(name) = self.name.take() else {
             <crate::Cli as clap::Parser>::parse_from(["sealab", "help", "problem"]);
             unreachable!("clap prints the help and exits");
         };
         self.arguments.extend(self.help.then(|| "--help".into()));
-        let output = Output { json: self.take_own_options()? || output.json };
+        let output = Output { json: self.take_own_options(registry)? || output.json };
         let (problem, progress) = (registry.open(Kind::Problem, &name)?, Progress::start(1)?);
         let (key, max_usd) = (fresh_secret()?, self.own.budget.max_usd);
         let inquiry = Inquiry {
@@ -92,13 +91,14 @@ impl Arguments {
             .filter(|_| !findings.charts.is_empty())
             .map(|ledger| ledger.with_file_name(PAGE));
         let page = self.own.html.or(beside);
-        page.iter().try_for_each(|path| save(path, page::page(name, findings, head).as_bytes()))?;
+        page.iter()
+            .try_for_each(|path| save(path, findings_page(name, findings, head).as_bytes()))?;
         let Findings { summary, values, tables, charts } = findings;
         let outcome = Outcome { problem: name, summary, values, tables, charts, ledger, head };
         let ending = ledger.zip(head).map(|(ledger, head)| {
             format!("{BOLD}Ledger{BOLD:#}\n  {}\n  head {head}", inert(ledger.display()))
         });
-        let parts = [inert(summary), Vec::from_iter(headlines(findings)).join("\n")]
+        let parts = [inert(summary), inert(Vec::from_iter(headlines(findings)).join("\n"))]
             .into_iter()
             .chain(tables.iter().map(table))
             .chain(ending);
@@ -109,7 +109,7 @@ impl Arguments {
     }
 
     /// clap gives a problem every word after its first argument. Returns whether one was `--json`.
-    fn take_own_options(&mut self) -> Result<bool> {
+    fn take_own_options(&mut self, registry: &mut Registry) -> Result<bool> {
         let (mut words, mut json) = (std::mem::take(&mut self.arguments).into_iter(), false);
         while let Some(word) = words.next() {
             let (option, value) = word
@@ -123,6 +123,8 @@ impl Arguments {
             let within = |error: Error| error.within(format!("`{option}`"));
             match option {
                 "--json" => json = true,
+                "--verbose" => registry.verbose = true,
+                "--trust" => registry.trusted.push(value()?),
                 "--out" => self.own.out = value()?.into(),
                 "--html" => self.own.html = Some(html_file(&value()?).map_err(within)?),
                 "--max-usd" => {
@@ -135,26 +137,10 @@ impl Arguments {
     }
 }
 
-fn headlines(findings: &Findings) -> impl Iterator<Item = String> {
-    let plain = findings.values.iter().filter(|(_, value)| !value.is_array() && !value.is_object());
-    plain.map(|(name, value)| format!("{} = {}", inert(name), cell(value)))
-}
-
 fn table(table: &Table) -> String {
     let headings =
         Vec::from_iter(table.columns.iter().map(|title| title.replace('|', "¦"))).join("|");
     let rows =
-        table.rows.iter().filter(|row| !row.is_empty()).map(|row| row.iter().map(cell).collect());
+        table.rows.iter().filter(|row| !row.is_empty()).map(|row| row.iter().map(shown).collect());
     format!("{BOLD}{}{BOLD:#}\n{}", inert(&table.title), columns(&headings, rows.collect()))
-}
-
-fn cell(value: &Value) -> String {
-    match (value, value.as_f64()) {
-        (Value::String(text), _) => inert(text),
-        (Value::Null, _) => "-".into(),
-        (_, Some(number)) if value.is_f64() => {
-            rounded(number, if number.abs() < 100.0 { 4 } else { 6 })
-        }
-        _ => inert(value),
-    }
 }

@@ -1,0 +1,149 @@
+//! Shows an episode while it is played, and keeps back whatever could tell of its law.
+
+use std::path::Path;
+use std::sync::Mutex;
+
+use maud::{Markup, html};
+use sealab_driver::{Reel, Report, Setup, Watcher, measurements};
+use sealab_episode::{Entry, Opening};
+use sealab_report::Replay;
+use sealab_sdk::{Error, Result};
+
+use super::film::clip;
+use crate::jobs::Job;
+use crate::reply::Patch;
+use crate::runs::Stored;
+use crate::{Lab, lock};
+
+/// One of a job's episodes.
+pub struct Screen {
+    pub side: usize,
+    pub commitment: String,
+    pub is_withheld: bool,
+    /// Only if its sensor sees film, which would otherwise tell more than the readings.
+    pub reel: Option<Reel>,
+}
+
+pub struct Broadcast<'a> {
+    job: &'a Job,
+    side: usize,
+    setup: &'a Setup,
+    seed: u64,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    shown: Vec<Entry>,
+    is_holding: bool,
+}
+
+/// A column for each side.
+pub fn sides(count: usize) -> Markup {
+    html! { div.sides { @for side in 0..count { article.episode id={ "side-" (side) } {} } } }
+}
+
+pub fn heading(Opening { universe, sensor, scientist, camera, .. }: &Opening) -> Markup {
+    html! {
+        h2 {
+            (scientist.label()) span.faint { " on " } (universe.label()) span.faint { " through " } (sensor.label())
+            @if let Some(level) = camera { span.faint { ", camera " (level) } }
+            @if [universe, sensor, scientist].iter().any(|own| own.stand_in) { span.tag.warning { "stand-in" } }
+        }
+    }
+}
+
+pub fn laws(report: &Report) -> Markup {
+    html! {
+        div.sides {
+            @for (title, law) in [("The sealed law", &report.law), ("The true law", &report.true_law)] {
+                @if let Some(law) = law { div { h3 { (title) } pre { (law.trim()) } } }
+            }
+        }
+    }
+}
+
+impl<'a> Broadcast<'a> {
+    pub fn new(job: &'a Job, side: usize, setup: &'a Setup, seed: u64) -> Self {
+        Self { job, side, setup, seed, state: Mutex::default() }
+    }
+
+    /// Shows the rest of each episode, once all of them have ended.
+    pub fn conclude(lab: &Lab, job: &Job, ended: &[(&Self, &Report)]) -> Result<()> {
+        lock(&job.screens).iter_mut().for_each(|screen| screen.is_withheld = false);
+        ended.iter().try_for_each(|(side, report)| side.show_the_rest(lab, &report.ledger))?;
+        let halted = ended.iter().find_map(|(side, _)| side.setup.services.as_ref()?.halted());
+        halted.cloned().map_or(Ok(()), Err::<(), Error>)
+    }
+
+    fn show_the_rest(&self, lab: &Lab, ledger: &Path) -> Result<()> {
+        let (stored, shown) = (Stored::read(lab, ledger)?, lock(&self.state).shown.len());
+        let clip = &|index, measurement: &_| self.clip(&stored.entries, index, measurement);
+        self.job.show(Patch::append(&self.within("> ol"), stored.replay(clip).steps(shown)));
+        self.job.show(Patch::fill(&self.within("> p"), html! {}));
+        self.job.show(Patch::append(&self.within(""), stored.footer()));
+        Ok(())
+    }
+
+    fn clip(
+        &self,
+        entries: &[Entry],
+        index: usize,
+        measurement: &sealab_sdk::Measurement,
+    ) -> Markup {
+        let address = format!("/lab/film?job={}&side={}&clip={index}", self.job.id, self.side);
+        html! { @if self.setup.is_filmed() { (clip(&address, entries, measurement)) } }
+    }
+
+    fn within(&self, selector: &str) -> String {
+        format!("#side-{} {selector}", self.side)
+    }
+
+    fn open(&self, opening: &Opening) {
+        let (side, commitment) = (self.side, opening.commitment.clone());
+        let reel = self.setup.is_filmed().then(|| self.setup.reel(self.seed).ok()).flatten();
+        lock(&self.job.screens).push(Screen { side, commitment, is_withheld: true, reel });
+        self.job.show(Patch::fill(&self.within(""), html! { (heading(opening)) ol.steps {} p.faint { @if side > 0 { "The rest is kept back until both have sealed." } } }));
+    }
+}
+
+impl Watcher for Broadcast<'_> {
+    fn recorded(&self, entry: &Entry) {
+        let State { shown, is_holding } = &mut *lock(&self.state);
+        *is_holding |= match entry {
+            Entry::Open(_) => false,
+            // A twin's readings and thoughts tell more of the law than the first side has earned.
+            _ if self.side > 0 => true,
+            Entry::Seal(_) | Entry::Forfeit { .. } | Entry::Fault { .. } => true,
+            // A scientist that was told the form can repeat it.
+            Entry::Chat(_) | Entry::Python(_) | Entry::Note(_) | Entry::Refusal { .. } => {
+                shown.contains(&Entry::TrueForm {})
+            }
+            _ => false,
+        };
+        if *is_holding {
+            return;
+        }
+        shown.push(entry.clone());
+        if let Entry::Open(opening) = entry {
+            self.open(opening);
+        }
+        for screen in lock(&self.job.screens).iter_mut().filter(|own| own.side == self.side) {
+            screen.reel.iter_mut().for_each(|reel| {
+                reel.trials = measurements(shown).map(|own| own.trial.clone()).collect()
+            });
+        }
+        let replay = Replay {
+            clip: &|index, measurement| self.clip(shown, index, measurement),
+            ..Replay::of(shown)
+        };
+        self.job.show(match replay.further_tile() {
+            Some(tile) => Patch::append(&self.within("> ol > li:last-child .tiles"), tile),
+            None => Patch::append(&self.within("> ol"), replay.steps(shown.len() - 1)),
+        });
+    }
+
+    fn cancelled(&self) -> bool {
+        self.job.cancelled()
+    }
+}
