@@ -20,6 +20,7 @@ system_package() {
 system_package ffprobe ffmpeg
 system_package bwrap bubblewrap
 system_package chromium chromium
+system_package tesseract tesseract-ocr
 system_package git git
 system_package python3 python3
 python3 -c 'import ensurepip' 2>/dev/null || system_package python3-venv python3-venv

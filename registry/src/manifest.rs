@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use sealab_sdk::{Error, Result, is_plain_name, read_toml};
+use sealab_sdk::{Error, Operation, Result, is_plain_name, read_toml};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const FILE_NAME: &str = "plugin.toml";
@@ -26,6 +26,12 @@ pub struct Manifest {
     /// Marks an imitation of something else, whose results are no evidence about the real thing.
     #[serde(default)]
     pub stand_in: bool,
+    /// What a sensor can measure. One that lists none only tracks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub operations: Vec<Operation>,
+    /// The nouns that it can look for, or `*` for any. Without them it goes by colour and shape.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nouns: Vec<String>,
 
     // How it runs is no part of a listing.
     /// The file of a Python plugin.
@@ -64,6 +70,8 @@ pub enum Capability {
     Segment,
     /// Lets a problem play episodes.
     Episodes,
+    /// Lets a problem set instruments on videos.
+    Videos,
     /// Shows a process the machine's graphics devices.
     Gpu,
 }
@@ -111,6 +119,15 @@ impl Manifest {
         self.capabilities.contains(&capability)
     }
 
+    pub fn can(&self, operation: Operation) -> bool {
+        self.operations.contains(&operation)
+            || operation == Operation::Track && self.operations.is_empty()
+    }
+
+    pub fn has_models(&self) -> bool {
+        !self.models.is_empty()
+    }
+
     /// Puts the user's choices in place of its models, and gives the names of those that changed.
     pub(crate) fn choose_models(&mut self, options: &BTreeMap<String, String>) -> Vec<String> {
         let mut changed = Vec::new();
@@ -145,7 +162,7 @@ impl Manifest {
             Capability::TrueForm | Capability::Python => self.kind != Kind::Scientist,
             Capability::Chat => ![Kind::Scientist, Kind::Problem].contains(&self.kind),
             Capability::Segment => self.kind != Kind::Sensor,
-            Capability::Episodes => self.kind != Kind::Problem,
+            Capability::Episodes | Capability::Videos => self.kind != Kind::Problem,
             Capability::Gpu => !self.is_process(),
         };
         let is_program =

@@ -57,11 +57,11 @@ def lab(shell):
 
 @pytest.fixture
 def gate(provider):
-    """Until it is set, the model stalls on all but exact readings."""
+    """Until it is set, the model stalls on exact readings."""
     event = threading.Event()
 
     def model(request):
-        assert "Exact values" in str(request) or event.wait(60)
+        assert "Exact values" not in str(request) or event.wait(60)
         return scripted.model(request)
 
     provider.model = model
@@ -162,7 +162,7 @@ def test_too_much_is_refused_at_once_and_stopping_ends_every_episode(shell, lab,
         assert b"413" in refusal and b"500 MB" in refusal
     assert lab.ask("/lab/run", {"universe": "x" * 70_000})[0] == 413
 
-    jobs = [lab.start("/lab/run", PAID) for _ in range(8)]
+    jobs = [lab.start("/lab/run", PAID | {"sensor": "oracle"}) for _ in range(8)]
     for path in ("/lab/run", "/lab/videos"):
         status, text = lab.ask(path, PAID)
         assert status == 429 and "queue is full" in text

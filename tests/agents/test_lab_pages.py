@@ -67,6 +67,17 @@ def test_a_pair_is_watched_to_its_tax_and_a_broken_entry_is_shown(shell, lab):
         expect(page.locator(".chain .broken")).to_contain_text("11 grade")
         page.reload()
         expect(page.locator("#outcome")).to_contain_text("The true law")
+        page.goto("/runs")
+        expect(page.locator(".verdict.broken")).to_have_count(1)
+
+        page.goto("/play")
+        choose(page, universe="slide", camera="0")
+        for name in ("Open a new world", "Run the experiment"):
+            press(page, name)
+        expect(page.locator("#left")).to_have_text("5 left")
+        press(page, "Seal, and be graded")
+        expect(page.locator("#outcome")).to_contain_text("You do not pass")
+        page.locator("#side-1 .player img").last.evaluate("image => image.decode()")
 
 
 def test_a_person_plays_by_keyboard_on_a_phone_and_is_graded_beside_the_discoverer(shell, lab):
@@ -184,7 +195,7 @@ class Own(sealab.Scientist):
         find(result="pass").locator(".player").first.scroll_into_view_if_needed()
         expect(page.locator(".player img").first).to_have_attribute("src", re.compile("^blob:"))
         expect(find(kind="problem").locator(".chart")).to_have_count(1)
-        expect(find(result="unreadable").locator(".broken")).to_contain_text("1 unreadable")
+        expect(find(result="broken").locator(".broken")).to_contain_text("1 unreadable")
         expect(find(kind="study")).to_contain_text("Leaderboard")
         page.get_by_label("Replay another").fill("1")
         page.keyboard.press("Enter")

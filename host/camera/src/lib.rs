@@ -20,4 +20,4 @@ pub use camera::{Camera, Film};
 pub use level::Level;
 pub use photos::Photos;
 pub use picture::{to_image, to_scene};
-pub use video::{write_picture, write_video};
+pub use video::{jpeg, write_picture, write_video};

@@ -1,4 +1,4 @@
-//! Video files, through ffmpeg.
+//! Video files, through ffmpeg, and single pictures.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
 use std::thread;
 
+use jpeg_encoder::{ColorType, Encoder};
 use sealab_sdk::{Clip, Error, FRAME_RATE, Footage, Frame, Result};
 
 const INPUT: &str = "-v error -f rawvideo -pixel_format rgb24";
@@ -14,6 +15,7 @@ const OUTPUT: &str = "-i pipe:0 -vf pad=ceil(iw/2)*2:ceil(ih/2)*2,\
     scale=out_color_matrix=bt709:out_range=tv:flags=accurate_rnd,format=yuv420p,\
     setparams=colorspace=bt709:color_primaries=bt709:color_trc=iec61966-2-1:range=tv \
     -c:v libx264 -crf 18 -movflags +faststart -f mp4 -y";
+const QUALITY: u8 = 80;
 const PICTURE: &str = "-i pipe:0 -c:v png -f image2pipe -y";
 
 /// Writes a clip as an H.264 MP4 at its mean rate of frames. The file appears whole or not at all,
@@ -26,6 +28,14 @@ pub fn write_video(footage: &mut dyn Footage, clip: &Clip, path: &Path) -> Resul
 pub fn write_picture(rgb: Vec<u8>, [width, height]: [usize; 2], path: &Path) -> Result<()> {
     let clip = Clip { width, height, times: vec![0.0], prompts: Vec::new() };
     write(&mut vec![Frame::from_rgb(rgb)], &clip, PICTURE, path)
+}
+
+/// One frame for people to look at, which needs no ffmpeg.
+pub fn jpeg(rgb: &[u8], [width, height]: [usize; 2]) -> Result<Vec<u8>> {
+    let mut jpeg = Vec::new();
+    let encoded =
+        Encoder::new(&mut jpeg, QUALITY).encode(rgb, width as u16, height as u16, ColorType::Rgb);
+    encoded.map(|()| jpeg).map_err(|cause| Error::failed(format!("cannot encode a frame: {cause}")))
 }
 
 fn write(footage: &mut dyn Footage, clip: &Clip, format: &str, path: &Path) -> Result<()> {

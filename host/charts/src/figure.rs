@@ -7,7 +7,7 @@ use crate::Axis;
 const WIDTH: f64 = 880.0;
 /// About the width of a letter, as text cannot be measured here.
 const LETTER: f64 = 6.9;
-const MAX_LETTERS: usize = 36;
+const MAX_LETTERS: usize = 56;
 const LINE: f64 = 22.0;
 const FOOT: f64 = 52.0;
 /// A page's style can change this, and the colours of `paper` and `grid`.

@@ -14,10 +14,12 @@ use sealab_sdk::{ErrorKind, Result};
 use output::Output;
 // Naming a plugin's crate links it, and `export!` does the rest.
 use {
-    sealab_classical as _, sealab_discoverer as _, sealab_ellipsoid as _, sealab_generated as _,
-    sealab_idle as _, sealab_llm as _, sealab_noisy_oracle as _, sealab_oracle as _,
-    sealab_predictive_credit as _, sealab_prior as _, sealab_reference as _, sealab_sam as _,
-    sealab_sam_synthetic as _, sealab_tracker as _, sealab_universes as _,
+    sealab_classical as _, sealab_colours as _, sealab_critic as _, sealab_detr as _,
+    sealab_discoverer as _, sealab_ellipsoid as _, sealab_generated as _, sealab_idle as _,
+    sealab_literacy as _, sealab_llm as _, sealab_noisy_oracle as _, sealab_onsets as _,
+    sealab_oracle as _, sealab_predictive_credit as _, sealab_prior as _, sealab_reference as _,
+    sealab_sam as _, sealab_sam_synthetic as _, sealab_tesseract as _, sealab_tracker as _,
+    sealab_universes as _,
 };
 
 // An episode makes many small allocations, which take a seventh of its time with glibc's allocator.

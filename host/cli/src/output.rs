@@ -83,17 +83,27 @@ pub fn indented(line: &str) -> String {
 pub fn columns(headings: &str, rows: Vec<Vec<String>>) -> String {
     /// Wider cells push their row out of line, instead of widening every row.
     const MAX_WIDTH: usize = 40;
+    /// A column with words of more bytes than this stands to the left.
+    const PHRASE: usize = 14;
     let headings = Vec::from_iter(headings.split('|').map(String::from));
     let width = |column: usize| {
         let widest = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(1);
         (widest > 0).then(|| widest.max(headings[column].chars().count()).min(MAX_WIDTH))
     };
     let widths = Vec::from_iter((0..headings.len()).map(width));
+    let is_phrase = |cell: &String| cell.starts_with(char::is_alphabetic) && cell.len() > PHRASE;
+    let phrases = Vec::from_iter(
+        (0..headings.len()).map(|column| rows.iter().any(|row| is_phrase(&row[column]))),
+    );
     let line = |row: &Vec<String>| {
         let cells = row.iter().map(|cell| inert(cell).replace('\n', " ")).zip(&widths).enumerate();
         let padded = cells.filter_map(|(column, (cell, width))| {
             width.map(|width| {
-                if column == 0 { format!("  {cell:width$}") } else { format!("  {cell:>width$}") }
+                if column == 0 || phrases[column] {
+                    format!("  {cell:width$}")
+                } else {
+                    format!("  {cell:>width$}")
+                }
             })
         });
         String::from_iter(padded).trim_end().to_owned()

@@ -8,7 +8,10 @@ use sealab_episode::{Attempt, Effect, Entry, Episode, Exam, Input, TestTruth};
 use sealab_ledger::Writer;
 use sealab_registry::{Instance, Plugin};
 use sealab_sdk::protocol::{Call, Host, Reply};
-use sealab_sdk::{Batch, Brief, Error, ErrorKind, Measurement, Question, Result, Trial, law};
+use sealab_sdk::{
+    Batch, Brief, Error, ErrorKind, Measurement, Query, Question, Response, Result, Trial, Value,
+    law,
+};
 
 use crate::compute::Meter;
 use crate::hidden::Hidden;
@@ -101,6 +104,21 @@ impl<'a> Desk<'a> {
             Ok(Ok(_)) => Input::Forfeit("the scientist stopped without a seal".into()),
             Ok(Err(error)) => Input::Forfeit(plugin.blame(error).message),
         }
+    }
+
+    /// The same for a problem's query, whose reply needs no seal.
+    pub fn interview(
+        &mut self,
+        plugin: &Plugin,
+        scientist: Result<Instance>,
+        query: Query,
+    ) -> Result<Value, Input> {
+        let mut scientist = scientist.map_err(|error| Input::Fault(error.message))?;
+        let reply = scientist
+            .call(Call::Answer(query), &Seat(RefCell::new(self)))
+            .and_then(Response::try_from);
+        let Response(reply) = reply.map_err(|error| Input::Forfeit(plugin.blame(error).message))?;
+        self.interruption().map_or(Ok(reply), Err)
     }
 
     /// Serves one of a scientist's calls.

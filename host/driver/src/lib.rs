@@ -22,7 +22,7 @@ mod verify;
 
 pub use desk::{Watcher, measurements};
 pub use holdout::{Graded, Holdout, Sealed};
-pub use inquiry::{Inquiry, Solved, holds_a_problems_episodes};
+pub use inquiry::{Inquiry, PICTURES, Solved, Videos, holds_a_problems_episodes};
 pub use observer::{Observation, Observer, Rig};
 pub use parallel::{in_parallel, usual_jobs};
 pub use player::Player;

@@ -2,11 +2,12 @@
 
 use sealab_episode::{Attempt, Entry, Exam, Grade, Identity};
 use sealab_registry::Plugin;
-use sealab_sdk::{Brief, Error, Limits, Measurement, Result, Seal};
+use sealab_sdk::{Brief, Error, Limits, Measurement, Query, Result, Seal, Value};
 
 use crate::Watcher;
 use crate::desk::Desk;
 use crate::player::Rights;
+use crate::services::Tab;
 use crate::setup::identity;
 
 pub struct Recording {
@@ -32,23 +33,12 @@ impl Recording {
 /// No ledger is written: a caller that keeps one gets each entry through `watcher`.
 pub fn consult(
     scientist: &Plugin,
-    Recording { brief, measurements, exam }: Recording,
+    recording: Recording,
     watcher: &dyn Watcher,
 ) -> Result<Consultation> {
-    let rights = Rights::of(scientist);
-    if rights.true_form {
-        let reason = "it must be told the true form of the law, and recorded readings have none";
-        return Err(scientist.blame(Error::invalid(reason).hint("use `--scientist discoverer`")));
-    }
-    let instance = scientist.take();
-    let brief = Brief { limits: Limits { experiments: 0, ..brief.limits }, ..brief };
-    let mut desk = Desk::new(rights, brief, exam, watcher);
-    measurements.into_iter().for_each(|measurement| desk.record(Entry::Experiment(measurement)));
-    let ending = desk.seat(scientist, instance);
-    desk.end(ending);
-
+    let (entries, _) = sit(scientist, recording, None, Tab::default(), watcher)?;
     let (mut seal, mut grade, mut hint) = (None, None, None);
-    for entry in desk.entries {
+    for entry in entries {
         match entry {
             Entry::Seal(sealed) => seal = Some(sealed),
             Entry::Grade(given) => grade = Some(given),
@@ -63,4 +53,30 @@ pub fn consult(
     }
     let seal = seal.expect("an episode ends in a seal, a forfeit or a fault");
     Ok(Consultation { scientist: identity(scientist), seal, grade })
+}
+
+/// What was recorded while it investigated or, if there is a query, while it gave this reply.
+pub(crate) fn sit<'a>(
+    scientist: &Plugin,
+    Recording { brief, measurements, exam }: Recording,
+    query: Option<Query>,
+    tab: Tab<'a>,
+    watcher: &'a dyn Watcher,
+) -> Result<(Vec<Entry>, Value)> {
+    let rights = Rights::of(scientist);
+    if rights.true_form {
+        let reason = "it must be told the true form of the law, and recorded readings have none";
+        return Err(scientist.blame(Error::invalid(reason).hint("use `--scientist discoverer`")));
+    }
+    let instance = scientist.take();
+    let brief = Brief { limits: Limits { experiments: 0, ..brief.limits }, ..brief };
+    let mut desk = Desk::new(rights, brief, exam, watcher);
+    desk.tab = tab;
+    measurements.into_iter().for_each(|measurement| desk.record(Entry::Experiment(measurement)));
+    let reply = match query {
+        Some(query) => desk.interview(scientist, instance, query),
+        None => Err(desk.seat(scientist, instance)),
+    };
+    let reply = reply.map_err(|ending| desk.end(ending)).unwrap_or_default();
+    Ok((desk.entries, reply))
 }

@@ -8,7 +8,9 @@ use sealab_episode::Segmentation;
 use sealab_gate::{Gate, Reel, Segmented};
 use sealab_registry::{Capability, Plugin};
 use sealab_sdk::protocol::{Call, Host, Reply};
-use sealab_sdk::{Clip, Column, Error, Footage, Result, Segment, Sensed, Track, View, json};
+use sealab_sdk::{
+    Clip, Column, Error, Footage, Found, Result, Segment, Sensed, Task, Track, View, json,
+};
 use sha2::{Digest, Sha256};
 
 use crate::Watcher;
@@ -49,30 +51,10 @@ impl Screening<'_> {
         footage: &mut dyn Footage,
         bought: &mut Vec<Segmentation>,
     ) -> Result<BTreeMap<String, Track>> {
-        let projector = Projector {
-            screening: self,
-            clip,
-            footage: RefCell::new(footage),
-            digest: OnceCell::new(),
-            earlier: bought.len(),
-            bought: RefCell::new(bought),
-            failure: OnceCell::new(),
-            fresh: RefCell::default(),
-        };
-        let (sensor, call) = (self.sensor, Call::Sense(View::Frames(clip.clone())));
-        let sensed = match self.is_timed {
-            true => sensor.call(call, &projector),
-            false => sensor.call_without_hurry(call, &projector),
-        };
-        projector.failure.into_inner().map_or(Ok(()), Err)?;
-        // Otherwise a damaged reply would be replayed for ever.
-        if let Some((gate, hash)) = self.gate.zip(projector.fresh.into_inner())
-            && sensed.is_err()
-            && !self.watcher.cancelled()
-        {
-            gate.reject(&hash);
-        }
-        let Sensed::Tracks(tracks) = sensed? else {
+        let sensor = self.sensor;
+        let Sensed::Tracks(tracks) =
+            self.project(Call::Sense(View::Frames(clip.clone())), clip, footage, bought)?
+        else {
             return Err(sensor.blame(Error::failed("it must answer frames with tracks")));
         };
         let rows = clip.times.len();
@@ -83,12 +65,65 @@ impl Screening<'_> {
             None => Ok(tracks),
         }
     }
+
+    /// The same for an instrument's task.
+    pub fn examine(
+        self,
+        clip: Clip,
+        task: &Task,
+        footage: &mut dyn Footage,
+        bought: &mut Vec<Segmentation>,
+    ) -> Result<Found> {
+        let found: Found = self.project(
+            Call::Examine { clip: clip.clone(), task: task.clone() },
+            &clip,
+            footage,
+            bought,
+        )?;
+        found
+            .check(task.operation, clip.times.len())
+            .map(|()| found)
+            .map_err(|error| self.sensor.blame(error))
+    }
+
+    fn project<T: TryFrom<Reply, Error = Error>>(
+        self,
+        call: Call,
+        clip: &Clip,
+        footage: &mut dyn Footage,
+        bought: &mut Vec<Segmentation>,
+    ) -> Result<T> {
+        let projector = Projector {
+            screening: self,
+            clip,
+            footage: RefCell::new(footage),
+            digest: OnceCell::new(),
+            earlier: bought.len(),
+            bought: RefCell::new(bought),
+            failure: OnceCell::new(),
+            fresh: RefCell::default(),
+        };
+        let sensed = match self.is_timed {
+            true => self.sensor.call(call, &projector),
+            false => self.sensor.call_without_hurry(call, &projector),
+        };
+        projector.failure.into_inner().map_or(Ok(()), Err)?;
+        // Otherwise a damaged reply would be replayed for ever.
+        if let Some((gate, hash)) = self.gate.zip(projector.fresh.into_inner())
+            && sensed.is_err()
+            && !self.watcher.cancelled()
+        {
+            gate.reject(&hash);
+        }
+        sensed
+    }
 }
 
 impl Host for Projector<'_> {
     fn call(&self, call: Call) -> Result<Reply> {
         match call {
             Call::Frames(range) => self.footage.borrow_mut().frames(range).map(Into::into),
+            Call::Sound => self.footage.borrow_mut().sound().map(Into::into),
             Call::Segment(request) => self
                 .segment(&request)
                 .map(Into::into)

@@ -7,7 +7,7 @@ use sealab_camera::{Level, Photos};
 use sealab_episode::{Identity, Opening, World};
 use sealab_registry::{Home, Plugin, Transport};
 use sealab_sdk::protocol::{Call, NoHost};
-use sealab_sdk::{Advice, Brief, Input, Limits, Result, SensorCard, Tool, Value};
+use sealab_sdk::{Advice, Brief, Error, Input, Limits, Operation, Result, SensorCard, Tool, Value};
 
 use crate::tools::{show_brief, tools};
 use crate::{LoadedUniverse, Player, Reel, Rig, Screening, Services, Shelf, Watcher};
@@ -55,6 +55,12 @@ impl Setup {
     ) -> Result<Self> {
         let (universe, sensor): (Arc<LoadedUniverse>, Arc<Plugin>) =
             (universe.into(), sensor.into());
+        if !sensor.package.manifest.can(Operation::Track) {
+            return Err(sensor.blame(
+                Error::invalid("it is an instrument that tracks nothing")
+                    .hint("`sealab problem critic` uses it"),
+            ));
+        }
         let mut card: SensorCard = sensor.call(Call::Describe, &NoHost)?;
         if sensor.hides_confidence {
             card.reports += " In this episode no confidence is given.";

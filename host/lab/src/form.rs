@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use maud::{Markup, html};
 use sealab_registry::{Kind, Listing, Plugin, Registry};
-use sealab_sdk::{Error, Result};
+use sealab_sdk::{Error, Operation, Result};
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
@@ -48,8 +48,12 @@ pub fn number(name: &str, text: &str) -> Result<f64> {
 
 /// A choice among the installed plugins of a kind, with the chosen one's description.
 pub fn menu(listings: &[Listing], kind: Kind, title: &str, usual: &str) -> Markup {
-    let manifests =
-        || listings.iter().map(|listing| &listing.manifest).filter(|own| own.kind == kind);
+    let manifests = || {
+        listings
+            .iter()
+            .map(|listing| &listing.manifest)
+            .filter(|own| own.kind == kind && own.can(Operation::Track))
+    };
     html! {
         div.field {
             label for=(kind.name()) { (title) }

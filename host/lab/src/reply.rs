@@ -67,11 +67,17 @@ impl IntoResponse for Refusal {
 /// Without a hint that is about the command line.
 pub fn spoken(error: &Error) -> String {
     let hint = error.hint.iter().filter(|hint| !hint.contains("`--"));
-    Vec::from_iter([&error.message].into_iter().chain(hint).map(|part| {
-        let mut letters = part.chars();
-        String::from_iter(letters.next().into_iter().flat_map(char::to_uppercase).chain(letters))
-    }))
-    .join(".\n")
+    let sentence = |part: &String| match part
+        .split(' ')
+        .next()
+        .is_some_and(|word| word.chars().all(|c| c.is_ascii_lowercase()))
+    {
+        true => {
+            part.get(..1).unwrap_or_default().to_uppercase() + part.get(1..).unwrap_or_default()
+        }
+        false => part.clone(),
+    };
+    Vec::from_iter([&error.message].into_iter().chain(hint).map(sentence)).join("\n")
 }
 
 /// Runs work that reads files or computes, off the server's own threads.

@@ -80,6 +80,12 @@ pub(crate) fn lines(text: &str) -> std::str::Lines<'_> {
     text.trim_start_matches('\u{feff}').lines()
 }
 
+/// A line's hash, if that is the one it ends with.
+pub(crate) fn own_hash(line: &str) -> Option<String> {
+    let (body, claimed) = line.rsplit_once(HASH_KEY)?;
+    Some(hash(body)).filter(|own| claimed.strip_suffix("\"}") == Some(own))
+}
+
 impl<T: DeserializeOwned> Chain<T> {
     pub fn parse(text: &str) -> Result<Self> {
         let mut chain = Self { entries: Vec::new(), head: GENESIS.into() };
@@ -106,11 +112,8 @@ impl<T: DeserializeOwned> Chain<T> {
                 link.version
             ));
         }
-        let (body, claimed) = line.rsplit_once(HASH_KEY).unwrap_or((line, ""));
-        let head = hash(body);
-        if claimed.strip_suffix("\"}") != Some(&head) {
-            return Err("does not match its hash, so it was edited or reformatted".into());
-        }
+        let head =
+            own_hash(line).ok_or("does not match its hash, so it was edited or reformatted")?;
         if link.index != index || link.prev != self.head {
             return Err(
                 "does not follow the line before it, so entries were removed, added or moved"

@@ -9,7 +9,7 @@ use sealab_sdk::Value;
 use serde::Deserialize;
 
 use crate::MAX_BYTES;
-use crate::read::lines;
+use crate::read::{lines, own_hash};
 
 /// Enough for the last two lines of most ledgers.
 const USUAL_TAIL: u64 = 4096;
@@ -21,11 +21,16 @@ pub struct Line {
     #[serde(default)]
     pub payload: Value,
     pub hash: String,
+    /// Whether it matches its own hash.
+    #[serde(skip)]
+    pub is_intact: bool,
 }
 
 /// `None` for each that is no entry.
 pub fn lines_of(text: &str) -> impl Iterator<Item = Option<Line>> {
-    lines(text).map(|line| serde_json::from_str(line).ok())
+    lines(text).map(|line| {
+        Some(Line { is_intact: own_hash(line).is_some(), ..serde_json::from_str(line).ok()? })
+    })
 }
 
 /// The first line of a file and its last two, without reading those between.
@@ -47,7 +52,7 @@ pub fn ends_of(path: &Path) -> Option<(Line, Vec<Line>)> {
                 last.iter()
                     .take(2)
                     .rev()
-                    .filter_map(|line| serde_json::from_slice(line).ok())
+                    .filter_map(|line| lines_of(str::from_utf8(line).ok()?.trim_end()).next()?)
                     .collect(),
             ));
         }

@@ -1,26 +1,47 @@
 //! A problem's findings as one page.
 
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{Markup, html};
 use sealab_charts::{Axis, Figure, Mark, Plot, Series};
-use sealab_sdk::{Chart, Findings, Value};
+use sealab_driver::PICTURES;
+use sealab_sdk::{Chart, Findings, Table, Value, is_plain_name};
 use sealab_statistics::rounded;
 
-pub fn findings_page(name: &str, findings: &Findings, head: Option<&str>) -> String {
-    sealab_charts::page(name, findings_body(name, findings, head))
+pub fn findings_page(name: &str, findings: &Findings, ledger: Option<(&Path, &str)>) -> String {
+    sealab_charts::page(
+        name,
+        findings_body(name, findings, ledger.map(|(path, _)| path), ledger.map(|(_, head)| head)),
+    )
 }
 
-pub fn findings_body(name: &str, findings: &Findings, head: Option<&str>) -> Markup {
+/// Its pictures are read from beside the `ledger`.
+pub fn findings_body(
+    name: &str,
+    findings: &Findings,
+    ledger: Option<&Path>,
+    head: Option<&str>,
+) -> Markup {
     html! {
         h1 { (name) }
         p { (findings.summary) }
         p.faint { (Vec::from_iter(headlines(findings)).join("; ")) }
         @for chart in &findings.charts { h2 { (chart.title) } figure { (figure(chart)) } }
         @for table in &findings.tables {
+            @let words = Vec::from_iter((0..table.columns.len()).map(|column| has_words(table, column)));
             h2 { (table.title) }
             figure { table.findings {
-                thead { tr { @for title in &table.columns { th { (title) } } } }
-                tbody { @for row in &table.rows { tr { @for value in row { td { (shown(value)) } } } } }
+                thead { tr { @for (column, title) in table.columns.iter().enumerate() { th.words[words[column]] { (title) } } } }
+                tbody { @for row in &table.rows { tr { @for (column, value) in row.iter().enumerate() { td.words[words.get(column) == Some(&true)] { (shown(value)) } } } } }
             } }
+        }
+        div.pictures {
+            @for picture in &findings.pictures {
+                @if let Some(source) = ledger.and_then(|ledger| embedded(ledger, &picture.file)) {
+                    figure { img src=(source) alt=""; figcaption { (picture.caption) } }
+                }
+            }
         }
         @if let Some(head) = head { p.faint { "The head of its ledger is " code { (head) } "." } }
     }
@@ -41,6 +62,24 @@ pub fn shown(value: &Value) -> String {
         }
         _ => value.to_string(),
     }
+}
+
+/// Such a column stands to the left, and one of figures to the right.
+fn has_words(table: &Table, column: usize) -> bool {
+    table.rows.iter().any(|row| {
+        row.get(column)
+            .and_then(Value::as_str)
+            .is_some_and(|text| text.starts_with(char::is_alphabetic))
+    })
+}
+
+fn embedded(ledger: &Path, file: &str) -> Option<String> {
+    file.strip_suffix(".jpg").filter(|stem| is_plain_name(stem))?;
+    let path = ledger.with_file_name(PICTURES).join(file);
+    // A link could lead to any file.
+    let jpeg =
+        std::fs::read(&path).ok().filter(|_| !path.ancestors().take(2).any(Path::is_symlink))?;
+    Some(format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(jpeg)))
 }
 
 fn figure(Chart { axes: [x, y], traces, categories, log_y, .. }: &Chart) -> Figure {

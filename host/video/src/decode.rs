@@ -8,13 +8,16 @@ use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 
 use sealab_imaging::sample_indices;
-use sealab_sdk::{Clip, Error, Footage, Frame, Result};
+use sealab_sdk::{Clip, Error, Footage, Frame, Result, Sound};
 
 use crate::Video;
 use crate::probe::{READING, missing_ffmpeg};
 
 /// Without `passthrough`, frames would be dropped and repeated to make the rate even.
 const OUTPUT: &str = "-map 0:V:0 -fps_mode passthrough -f rawvideo -pix_fmt rgb24 pipe:1";
+const SOUND: &str = "-map 0:a:0 -ac 1 -f f32le pipe:1";
+const SOUND_RATE: f64 = 16_000.0;
+const LONGEST_SOUND: f64 = 300.0;
 /// The most that one call may ask for, in bytes.
 const MAX_BATCH_BYTES: usize = 64 << 20;
 
@@ -89,6 +92,34 @@ impl Footage for Decoder<'_> {
             )));
         }
         range.map(|index| self.frame(index).map(Frame::from_rgb)).collect()
+    }
+
+    fn sound(&mut self) -> Result<Sound> {
+        let Video { times, span, start, path, .. } = self.video;
+        let (from, seconds) = (start + times[span.start], times[span.end - 1] - times[span.start]);
+        if seconds > LONGEST_SOUND {
+            return Err(Error::invalid(format!("at most {LONGEST_SOUND} s of sound are read")));
+        }
+        // Sound is laid out from the file's time 0, wherever its own track begins.
+        let filter = format!(
+            "aresample={SOUND_RATE}:async=1:first_pts=0,atrim=start={from}:duration={seconds}"
+        );
+        let mut ffmpeg = Command::new("ffmpeg");
+        ffmpeg
+            .args(READING.split(' '))
+            .args(["-copyts", "-i"])
+            .arg(path)
+            .args(["-af", &filter])
+            .args(SOUND.split(' '));
+        let output = ffmpeg.stdin(Stdio::null()).output().map_err(missing_ffmpeg)?;
+        let samples =
+            output.stdout.as_chunks().0.iter().map(|bytes| f64::from(f32::from_le_bytes(*bytes)));
+        let sound = Sound { rate: SOUND_RATE, samples: samples.collect() };
+        output
+            .status
+            .success()
+            .then_some(sound)
+            .ok_or_else(|| Error::invalid("the clip has no sound track"))
     }
 }
 

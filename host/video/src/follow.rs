@@ -47,27 +47,8 @@ pub fn follow(
     capture_rate: Option<f64>,
     bought: &mut Vec<Segmentation>,
 ) -> Result<Followed> {
-    pointer.check(video)?;
-    let sensor = screening.sensor;
-    if sensor.call::<SensorCard>(Call::Describe, &NoHost)?.input != Input::Frames {
-        return Err(
-            sensor.blame(Error::invalid("it does not read frames").hint("use `--sensor tracker`"))
-        );
-    }
-    // What comes before the pointer may be another scene, such as a title.
+    let (mut track, sensor) = (track(video, pointer, screening, bought)?, screening.sensor);
     let video = &Video { span: pointer.frame..video.span.end, ..video.clone() };
-    let mut decoder = Decoder::new(video);
-    let mut clip = decoder.clip();
-    clip.prompts.push(Prompt {
-        body: NAME.into(),
-        moves: true,
-        point: [0, 1].map(|axis| video.to_sensor(axis, pointer.point[axis])),
-        bounds: pointer
-            .bounds
-            .map(|sides| [0, 1, 2, 3].map(|side| video.to_sensor(side % 2, sides[side]))),
-        ..Prompt::default()
-    });
-    let mut track = screening.show(&clip, &mut decoder, bought)?.remove(NAME).unwrap_or_default();
     drop_repeats(&mut track);
     if track.x.present().count() < MIN_SIGHTINGS
         || track.x.span().hypot(track.y.span()) < LEAST_TRAVEL
@@ -93,6 +74,43 @@ pub fn follow(
         ))
         .hint(advice));
     }
+    Ok(Followed {
+        frames: video.span.clone().collect(),
+        times: video.times_taken(capture_rate)[video.span.clone()].to_vec(),
+        track,
+        pixel_aspect: video.pixel_aspect,
+        sensor: sealab_driver::identity(sensor),
+    })
+}
+
+/// All that the sensor reports, from the pointer's frame on.
+pub(crate) fn track(
+    video: &Video,
+    pointer: Pointer,
+    screening: Screening<'_>,
+    bought: &mut Vec<Segmentation>,
+) -> Result<Track> {
+    pointer.check(video)?;
+    let sensor = screening.sensor;
+    if sensor.call::<SensorCard>(Call::Describe, &NoHost)?.input != Input::Frames {
+        return Err(
+            sensor.blame(Error::invalid("it does not read frames").hint("use `--sensor tracker`"))
+        );
+    }
+    // What comes before the pointer may be another scene, such as a title.
+    let video = &Video { span: pointer.frame..video.span.end, ..video.clone() };
+    let mut decoder = Decoder::new(video);
+    let mut clip = decoder.clip();
+    clip.prompts.push(Prompt {
+        body: NAME.into(),
+        moves: true,
+        point: [0, 1].map(|axis| video.to_sensor(axis, pointer.point[axis])),
+        bounds: pointer
+            .bounds
+            .map(|sides| [0, 1, 2, 3].map(|side| video.to_sensor(side % 2, sides[side]))),
+        ..Prompt::default()
+    });
+    let mut track = screening.show(&clip, &mut decoder, bought)?.remove(NAME).unwrap_or_default();
     for (axis, column) in [&mut track.x, &mut track.y].into_iter().enumerate() {
         column.iter_mut().for_each(|place| *place = video.to_video(axis, *place));
     }
@@ -101,13 +119,7 @@ pub fn follow(
     }
     track.confidence.take_if(|_| sensor.hides_confidence);
     track.width = track.width.map(|width| width * video.zoom(1));
-    Ok(Followed {
-        frames: video.span.clone().collect(),
-        times: video.times_taken(capture_rate)[video.span.clone()].to_vec(),
-        track,
-        pixel_aspect: video.pixel_aspect,
-        sensor: sealab_driver::identity(sensor),
-    })
+    Ok(track)
 }
 
 /// Converters and webcams repeat frames, and editors hold the last. Those show an earlier time.

@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use sealab_camera::{write_picture, write_video};
+use sealab_camera::{jpeg, write_picture, write_video};
 use sealab_imaging::{Image, Rgb};
-use sealab_sdk::{Error, Footage, Frame, Result};
+use sealab_sdk::{Annotation, Error, Footage, Frame, Result};
 
 use crate::decode::Decoder;
 use crate::probe::{READING, missing_ffmpeg};
@@ -73,6 +73,41 @@ pub fn write_stills(video: &Video, folder: &Path) -> Result<()> {
         .status;
     let failure = || Error::failed(format!("ffmpeg cannot show the frames of {}", video.label));
     status.success().then_some(()).ok_or_else(failure)
+}
+
+/// A JPEG for each, from one pass through the video.
+pub(crate) fn annotated(video: &Video, annotations: &[Annotation]) -> Result<Vec<Vec<u8>>> {
+    let (mut decoder, [width, height]) = (Decoder::new(video), video.shown_size());
+    let (mut order, mut jpegs) =
+        (Vec::from_iter(0..annotations.len()), vec![Vec::new(); annotations.len()]);
+    order.sort_by_key(|&index| annotations[index].frame);
+    let frame_of = |index: usize| annotations[index].frame.min(video.times.len() - 1);
+    for alike in order.chunk_by(|&a, &b| frame_of(a) == frame_of(b)) {
+        let data = decoder.frame(frame_of(alike[0]))?;
+        for &index in alike {
+            let (Annotation { boxes, trail, .. }, mut image) =
+                (&annotations[index], Image { width, height, data: data.clone() });
+            trail.iter().for_each(|&place| ring(&mut image, video, place, 0.5, TRAIL));
+            boxes.iter().for_each(|&sides| outline(&mut image, video, sides));
+            jpegs[index] = jpeg(&image.data, [width, height])?;
+        }
+    }
+    Ok(jpegs)
+}
+
+fn outline(image: &mut Image, video: &Video, sides: [f64; 4]) {
+    let [left, top, right, bottom] =
+        [0, 1, 2, 3].map(|side| video.to_sensor(side % 2, sides[side]) as f32);
+    let (centre, half) = (
+        [0.5 * (left + right), 0.5 * (top + bottom)],
+        [0.5 * (right - left), 0.5 * (bottom - top)],
+    );
+    for pixel in image.around(centre, half.map(|half| half + 5.0)).pixels(1) {
+        let beyond = |axis: usize| (pixel[axis] as f32 - centre[axis]).abs() - half[axis];
+        if (2.5..5.0).contains(&beyond(0).max(beyond(1))) {
+            image.set(pixel, MARK);
+        }
+    }
 }
 
 impl Footage for Overlay<'_> {

@@ -26,6 +26,8 @@ pub struct Video {
     pub pixel_aspect: f64,
     /// Of each frame as it is played, in seconds from the first.
     pub times: Vec<f64>,
+    /// The file's own time of the first frame.
+    pub(crate) start: f64,
     /// The frames that are used.
     pub span: Range<usize>,
 }
@@ -113,7 +115,16 @@ impl Video {
         {
             (size, pixel_aspect) = ([size[1], size[0]], 1.0 / pixel_aspect);
         }
-        Ok(Self { path, label, size, pixel_aspect, span: 0..times.len(), times })
+        let start = times[0];
+        Ok(Self {
+            path,
+            label,
+            size,
+            pixel_aspect,
+            span: 0..times.len(),
+            start,
+            times: times.iter().map(|time| time - start).collect(),
+        })
     }
 
     /// Keeps the frames that are played from one time to another, in seconds.
@@ -180,5 +191,5 @@ fn times_of(frames: &[Stamp]) -> Option<Vec<f64>> {
                 .or_else(next)?,
         );
     }
-    times.is_sorted_by(|a, b| a < b).then(|| times.iter().map(|time| time - times[0]).collect())
+    times.is_sorted_by(|a, b| a < b).then_some(times)
 }

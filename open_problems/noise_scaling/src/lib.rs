@@ -41,7 +41,7 @@ impl Problem for NoiseScaling {
                 columns: vec!["noise".into(), "median error".into()],
                 rows: rows.collect(),
             }],
-            charts: Vec::new(),
+            ..Findings::default()
         })
     }
 }

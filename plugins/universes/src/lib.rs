@@ -1,4 +1,4 @@
-//! The universe files that come with sealab, one folder each.
+//! The universe files that come with sealab, one folder each, and the frameworks of `literacy`.
 
 sealab_sdk::export_universe_files!(
     "attraction",
@@ -11,3 +11,5 @@ sealab_sdk::export_universe_files!(
     "projectile",
     "tethered_block"
 );
+
+sealab_sdk::export_universe_folder!("$CARGO_MANIFEST_DIR/frameworks");

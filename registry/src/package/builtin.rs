@@ -8,24 +8,31 @@ use super::{Code, FileSet, Package, digest_of_files};
 use crate::{Manifest, manifest};
 
 pub(crate) fn builtin() -> Result<Vec<Package>> {
-    let package = |builtin: &Builtin| match *builtin {
-        Builtin::UniverseFile { name, text } => Package::universe_file(name, text.into()),
+    let universe = |file: &include_dir::File<'_>| {
+        Package::universe_file(
+            &file.path().to_string_lossy(),
+            file.contents_utf8().unwrap_or_default().into(),
+        )
+    };
+    let packages = |builtin: &Builtin| match *builtin {
+        Builtin::UniverseFile { name, text } => vec![Package::universe_file(name, text.into())],
+        Builtin::UniverseFolder(folder) => folder.files().map(universe).collect(),
         Builtin::Crate { manifest, source, open } => {
-            let package = with_manifest(manifest, embedded_files(source, "src"))?;
-            Ok(Package {
+            let package = with_manifest(manifest, embedded_files(source, "src"));
+            vec![package.map(|package| Package {
                 trusted: true,
                 code: Code::Builtin(open),
                 files: Default::default(),
                 ..package
-            })
+            })]
         }
         Builtin::Python { manifest, files } => {
             let mut files = embedded_files(files, "python");
             files.retain(|name, _| name.ends_with(".py"));
-            with_manifest(manifest, files)
+            vec![with_manifest(manifest, files)]
         }
     };
-    inventory::iter::<Builtin>.into_iter().map(package).collect()
+    inventory::iter::<Builtin>.into_iter().flat_map(packages).collect()
 }
 
 fn with_manifest(text: &str, mut files: FileSet) -> Result<Package> {

@@ -39,6 +39,19 @@ macro_rules! export_universe_files {
     )*};
 }
 
+/// Builds every file in this folder of the crate into the host, each as a universe.
+#[macro_export]
+macro_rules! export_universe_folder {
+    ($folder:tt) => {
+        const _: () = {
+            use $crate::internal::include_dir;
+
+            static FILES: include_dir::Dir = include_dir::include_dir!($folder);
+            $crate::internal::inventory::submit! { $crate::internal::Builtin::UniverseFolder(&FILES) }
+        };
+    };
+}
+
 /// Builds Python plugins into the host. They share the files in the crate's `python` folder, and
 /// each has its manifest in `NAME.toml`.
 #[macro_export]
@@ -78,6 +91,7 @@ pub mod internal {
             name: &'static str,
             text: &'static str,
         },
+        UniverseFolder(&'static include_dir::Dir<'static>),
     }
 
     inventory::collect!(Builtin);

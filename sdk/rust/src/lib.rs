@@ -5,6 +5,7 @@ mod brief;
 mod conformance;
 mod export;
 mod forecast;
+mod instrument;
 mod options;
 mod order;
 mod plugin;
@@ -26,13 +27,15 @@ pub use conformance::assert_conforms;
 #[doc(hidden)]
 pub use export::internal;
 pub use forecast::{Weighted, forecast};
+pub use instrument::{Detection, Found, Instrument, Operation, Sound, Task};
 pub use libm;
 pub use options::Options;
 pub use order::quantile;
 pub use plugin::{Constructor, Plugin};
 pub use problem::{
-    Archive, Chart, Earlier, EpisodePlan, Findings, Note, Notebook, PastEpisode, Problem, Quote,
-    Retest, Retested, Score, Table, Trace, Value, json,
+    Annotation, Archive, Ask, Asked, Chart, Earlier, EpisodePlan, Examination, Examined, Findings,
+    InstrumentCard, Note, Notebook, PastEpisode, Picture, Problem, Quote, Retest, Retested, Score,
+    Table, Text, Trace, Value, VideoCard, VideoFile, Work, json,
 };
 pub use random::{Random, Seed};
 pub use scene::{
@@ -40,7 +43,8 @@ pub use scene::{
     Scenery, Shape, Tether, frame_times,
 };
 pub use scientist::{
-    Alternative, Answer, Lab, Measurement, Prediction, Question, Scientist, Seal, Theory, TrueForm,
+    Alternative, Answer, Lab, Measurement, Prediction, Query, Question, Response, Scientist, Seal,
+    Theory, TrueForm,
 };
 pub use sealab_law as law;
 pub use sealab_law::{Batch, Column, Error, ErrorKind, Model, Result, Runs, Series, Trial, Values};

@@ -3,7 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::protocol::{Call, Host, Reply};
-use crate::{Error, Lab, Notebook, Options, Problem, Result, Scientist, Sensor, Universe};
+use crate::{
+    Error, Lab, Notebook, Options, Problem, Response, Result, Scientist, Sensor, Universe,
+};
 
 /// Makes a plugin from its options. [`export!`](crate::export) writes one.
 pub type Constructor = fn(&mut Options) -> Result<Plugin>;
@@ -51,6 +53,12 @@ impl Plugin {
             }
             (Some(Self::Scientist(scientist)), Call::Investigate) => {
                 scientist.investigate(&Lab(host)).map(|()| Reply::Done)
+            }
+            (Some(Self::Scientist(scientist)), Call::Answer(query)) => {
+                scientist.answer(&query, &Lab(host)).map(|reply| Response(reply).into())
+            }
+            (Some(Self::Sensor(sensor)), Call::Examine { clip, task }) => {
+                sensor.examine(&clip, &task, &mut host).map(Reply::from)
             }
             (Some(Self::Problem(problem)), Call::Solve { arguments }) => {
                 problem.solve(&arguments, &Notebook(host)).map(Reply::from)

@@ -6,13 +6,38 @@ use serde::{Deserialize, Serialize};
 
 use crate::law::{Dataset, Fit, Loss, Unknown};
 use crate::protocol::{Call, Host};
-use crate::{Batch, Brief, Column, Experiment, Readings, Result, Runs, Series, Trial, Values};
+use crate::{
+    Batch, Brief, Column, Experiment, Readings, Result, Runs, Series, Trial, Value, Values,
+};
 
 /// Studies one world and seals what it has found. Each episode gets a new one.
 pub trait Scientist: Send {
     /// Returning without a seal, with or without an error, forfeits the episode.
     fn investigate(&mut self, lab: &Lab<'_>) -> Result<()>;
+
+    /// Replies to a problem's question. Null means that it answers none, and works by numbers alone.
+    fn answer(&mut self, _query: &Query, _lab: &Lab<'_>) -> Result<Value> {
+        Ok(Value::Null)
+    }
 }
+
+/// A problem's typed question.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Query {
+    /// A plain name for its kind.
+    pub stage: String,
+    pub prompt: String,
+    /// The JSON schema of a reply.
+    pub schema: Value,
+    /// What the prompt says, for programs.
+    #[serde(default)]
+    pub data: Value,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Response(pub Value);
 
 /// A scientist's only way to the world. An [`Invalid`](crate::ErrorKind::Invalid) error is a
 /// refusal, after which the episode goes on.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Column, Error, Result, Seed, Series, Values};
+use crate::{Column, Error, Found, Result, Seed, Series, Sound, Task, Values};
 
 /// Turns what happened, or a film of it, into readings.
 pub trait Sensor: Send {
@@ -13,6 +13,11 @@ pub trait Sensor: Send {
 
     /// Reads one experiment. `footage` has frames only when the view is [`View::Frames`].
     fn sense(&self, view: View, footage: &mut dyn Footage) -> Result<Sensed>;
+
+    /// Only for one that is an [`Instrument`](crate::Instrument) too.
+    fn examine(&self, _clip: &Clip, task: &Task, _footage: &mut dyn Footage) -> Result<Found> {
+        Err(Error::invalid(format!("it has no `{}`", task.operation.name())))
+    }
 }
 
 /// What a sensor needs and what it promises.
@@ -98,6 +103,10 @@ pub trait Footage {
     /// capability.
     fn segment(&mut self, _request: Segment) -> Result<String> {
         Err(Error::invalid("only the host's footage can be segmented"))
+    }
+
+    fn sound(&mut self) -> Result<Sound> {
+        Err(Error::invalid("the clip has no sound track"))
     }
 }
 

@@ -138,7 +138,7 @@ fn a_capability_that_the_manifest_does_not_ask_for_is_not_granted() {
             "problem --trust unruly_problem {}",
             shell.unruly("problem", transport, "")
         ));
-        assert!(finished.code == 1 && finished.stderr.contains("does not ask for `episodes`"));
+        assert!(finished.code == 1 && finished.stderr.contains("used `episodes`, which its"));
     }
 }
 

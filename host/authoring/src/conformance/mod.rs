@@ -4,10 +4,12 @@ mod universe;
 
 use std::path::Path;
 
-use sealab_driver::{Inquiry, LoadedUniverse, Report, Setup, play};
+use sealab_driver::{Inquiry, LoadedUniverse, Report, Screening, Setup, play};
 use sealab_episode::{Entry, Outcome};
 use sealab_registry::{Kind, Plugin, Registry};
-use sealab_sdk::{Error, Measurement, Result, Seed};
+use sealab_sdk::{
+    Clip, Error, ErrorKind, Frame, Measurement, Operation, Result, Seed, Task, frame_times,
+};
 use serde::Serialize;
 use tempfile::TempDir;
 
@@ -55,7 +57,15 @@ pub fn check(
     )?;
     match kind {
         Kind::Universe => universe::check(&mut kit, plugin),
-        Kind::Sensor => kit.check_sensor(),
+        Kind::Sensor => {
+            let manifest = &plugin.package.manifest;
+            manifest
+                .operations
+                .iter()
+                .filter(|own| **own != Operation::Track)
+                .try_for_each(|&own| kit.check_operation(&plugin, own))?;
+            if manifest.can(Operation::Track) { kit.check_sensor() } else { Ok(()) }
+        }
         Kind::Scientist => kit.check_scientist(),
         Kind::Problem => kit.check_problem(&plugin),
     }
@@ -101,6 +111,23 @@ impl Kit<'_> {
             Ok([play_soundly(&setup, 0)?, play_soundly(&setup, 0)?])
         };
         UNIVERSES.into_iter().map(twice).collect()
+    }
+
+    /// On a blank clip with no sound, on which it may abstain.
+    fn check_operation(&mut self, sensor: &Plugin, operation: Operation) -> Result<()> {
+        let clip = Clip { width: 64, height: 48, times: frame_times(0.1), prompts: Vec::new() };
+        let mut footage = vec![Frame::from_rgb(vec![128; 3 * 64 * 48]); clip.times.len()];
+        let task =
+            Task { noun: sensor.package.manifest.nouns.first().cloned(), ..operation.into() };
+        let screening = Screening { sensor, gate: None, take: 0, watcher: &(), is_timed: true };
+        let detail = match screening.examine(clip, &task, &mut footage, &mut Vec::new()) {
+            Err(error) if error.kind == ErrorKind::Invalid => {
+                Ok(format!("`{}` abstains: {}", operation.name(), error.message))
+            }
+            found => found
+                .map(|_| format!("`{}` answers for every frame of a blank clip", operation.name())),
+        };
+        self.record("operations", detail).map(drop)
     }
 
     fn check_sensor(&mut self) -> Result<()> {
@@ -166,6 +193,7 @@ impl Kit<'_> {
             registry: self.registry,
             key: Seed::keyed(KEY, "problem"),
             max_usd: 0.0,
+            videos: &sealab_video::Library::default(),
             watcher: &(),
         };
         let run = || inquiry.run(self.scratch.path()).map(|solved| solved.findings);

@@ -19,7 +19,7 @@ impl Problem for PassRate {
         }
         notebook.record("passes", json!(passes))?;
         Ok(Findings {
-            charts: Vec::new(),
+            ..Findings::default()
             summary: format!("10 passes were predicted, and {passes} were found."),
             values: [("passes".into(), json!(passes))].into(),
             tables: Vec::new(),

@@ -43,7 +43,7 @@ struct Own {
     /// The folder for ledgers.
     #[arg(long, value_name = "DIR", default_value = "runs")]
     out: PathBuf,
-    /// Write the findings as a page [default: beside the ledger, if they have charts].
+    /// Write the findings as a page [default: beside the ledger, if they have charts or pictures].
     #[arg(long, value_name = "FILE.html", value_parser = html_file)]
     html: Option<PathBuf>,
     #[command(flatten)]
@@ -78,6 +78,7 @@ impl Arguments {
             registry,
             key,
             max_usd,
+            videos: &sealab_video::Library::default(),
             watcher: &progress,
         };
         let Solved { findings, ledger } = &inquiry.run(&self.own.out)?;
@@ -88,12 +89,13 @@ impl Arguments {
             ledger.as_ref().map(|(path, head)| (&**path, &**head)).unzip(),
         );
         let beside = ledger
-            .filter(|_| !findings.charts.is_empty())
+            .filter(|_| !findings.charts.is_empty() || !findings.pictures.is_empty())
             .map(|ledger| ledger.with_file_name(PAGE));
         let page = self.own.html.or(beside);
-        page.iter()
-            .try_for_each(|path| save(path, findings_page(name, findings, head).as_bytes()))?;
-        let Findings { summary, values, tables, charts } = findings;
+        page.iter().try_for_each(|path| {
+            save(path, findings_page(name, findings, ledger.zip(head)).as_bytes())
+        })?;
+        let Findings { summary, values, tables, charts, .. } = findings;
         let outcome = Outcome { problem: name, summary, values, tables, charts, ledger, head };
         let ending = ledger.zip(head).map(|(ledger, head)| {
             format!("{BOLD}Ledger{BOLD:#}\n  {}\n  head {head}", inert(ledger.display()))

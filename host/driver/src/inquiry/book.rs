@@ -4,10 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use sealab_episode::{Exchange, Identity};
+use sealab_episode::{Entry, Exchange, Identity, Segmentation};
 use sealab_ledger::{Chain, Writer};
 use sealab_sdk::{
-    Earlier, EpisodePlan, Error, Findings, Note, Result, Retest, Retested, Score, json,
+    Ask, Asked, Earlier, EpisodePlan, Error, Examination, Findings, Note, Result, Retest, Retested,
+    Score, json,
 };
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +38,19 @@ pub(crate) enum Page {
         result: Retested,
         head: String,
     },
+    Ask {
+        ask: Box<Ask>,
+        scientist: Identity,
+        /// Its calls of models and of Python.
+        entries: Vec<Entry>,
+        asked: Asked,
+    },
+    Examination {
+        examination: Examination,
+        sensor: Identity,
+        result_sha256: String,
+        bought: Vec<Segmentation>,
+    },
     Findings(Findings),
     Fault {
         reason: String,
@@ -47,8 +61,9 @@ pub(super) struct Book {
     pub folder: PathBuf,
     pub ledger: Writer,
     labels: Labels,
-    /// By the JSON of what was asked.
+    /// By the key of what was asked.
     retests: HashMap<String, Retested>,
+    pub asked: HashMap<String, Asked>,
     _hold: File,
 }
 
@@ -76,6 +91,7 @@ impl Book {
             ledger,
             labels: Labels::default(),
             retests: HashMap::new(),
+            asked: HashMap::new(),
             _hold: hold,
         };
         let mut earlier = Earlier::default();
@@ -105,7 +121,7 @@ impl Book {
     }
 
     pub fn result_of(&self, retest: &Retest) -> Option<&Retested> {
-        self.retests.get(&json!(retest).to_string())
+        self.retests.get(&key_of(retest))
     }
 
     pub fn path(&self) -> &Path {
@@ -113,11 +129,19 @@ impl Book {
     }
 
     fn remember(&mut self, page: &Page) -> Result<()> {
-        if let Page::Retest { retest, result, .. } = page {
-            self.retests.insert(json!(retest).to_string(), result.clone());
+        match page {
+            Page::Retest { retest, result, .. } => {
+                drop(self.retests.insert(key_of(retest), result.clone()))
+            }
+            Page::Ask { ask, asked, .. } => drop(self.asked.insert(key_of(ask), asked.clone())),
+            _ => {}
         }
         self.labels.admit(page)
     }
+}
+
+pub(super) fn key_of(value: &impl Serialize) -> String {
+    sealab_registry::digest_of_text(&json!(value).to_string())
 }
 
 impl Labels {

@@ -2,20 +2,19 @@
 
 use std::cell::{OnceCell, RefCell, RefMut};
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use sealab_registry::{Capability, Kind, Plugin, fresh_secret};
 use sealab_sdk::protocol::{Call, Host, Reply};
 use sealab_sdk::{
-    Chat, Column, Earlier, EpisodePlan, Error, Quote, Result, Retest, Retested, Score,
+    Chat, Earlier, EpisodePlan, Error, Picture, Quote, Result, Retest, Retested, Score, Text,
     is_plain_name,
 };
-use sealab_table::{Options, Table};
 
 use super::archive::Index;
-use super::book::{Book, Page};
+use super::book::{Book, Page, key_of};
 use super::{Inquiry, score_of};
 use crate::setup::{dated_name, identity};
 use crate::{LoadedUniverse, Player, Services, Setup, in_parallel, play, usual_jobs};
@@ -23,7 +22,7 @@ use crate::{LoadedUniverse, Player, Services, Setup, in_parallel, play, usual_jo
 pub(super) const EPISODES: &str = "episodes";
 
 pub(super) struct Clerk<'a> {
-    inquiry: &'a Inquiry<'a>,
+    pub inquiry: &'a Inquiry<'a>,
     out: &'a Path,
     book: RefCell<Option<Book>>,
     archive: RefCell<Index>,
@@ -33,6 +32,10 @@ pub(super) struct Clerk<'a> {
     setup: RefCell<Option<([String; 3], Setup)>>,
     /// How many requests of models it has made.
     chats: RefCell<HashMap<String, u32>>,
+    /// The files that its user typed and that it has read, each with its folder.
+    pub given_texts: RefCell<Vec<(PathBuf, String)>>,
+    pub sensors: RefCell<HashMap<String, Arc<Plugin>>>,
+    pub own_videos: RefCell<Vec<tempfile::NamedTempFile>>,
 }
 
 impl<'a> Clerk<'a> {
@@ -45,6 +48,9 @@ impl<'a> Clerk<'a> {
             services: OnceCell::new(),
             setup: None.into(),
             chats: RefCell::default(),
+            given_texts: RefCell::default(),
+            sensors: RefCell::default(),
+            own_videos: RefCell::default(),
         }
     }
 
@@ -102,15 +108,7 @@ impl<'a> Clerk<'a> {
         }
     }
 
-    /// A path would let a stranger's problem read or run any file, so only the user can give one.
-    fn given_path<'b>(&self, path: &'b str) -> Result<&'b Path> {
-        self.inquiry
-            .was_given(path)
-            .then(|| Path::new(path))
-            .ok_or_else(|| Error::invalid(format!("`{path}` is none of its arguments")))
-    }
-
-    fn open(&self, kind: Kind, name: &str) -> Result<Plugin> {
+    pub fn open(&self, kind: Kind, name: &str) -> Result<Plugin> {
         let registry = self.inquiry.registry;
         if self.inquiry.was_given(name) {
             registry.open(kind, name)
@@ -128,7 +126,7 @@ impl<'a> Clerk<'a> {
     }
 
     /// Only plugins that the user named may spend money.
-    fn services_for(&self, plugins: &[(&str, &Plugin)]) -> Result<Option<Arc<Services>>> {
+    pub fn services_for(&self, plugins: &[(&str, &Plugin)]) -> Result<Option<Arc<Services>>> {
         let paying = Vec::from_iter(plugins.iter().filter(|(_, plugin)| Services::may_pay(plugin)));
         if let Some((name, _)) = paying.iter().find(|(name, _)| !self.inquiry.was_given(name)) {
             return Err(Error::invalid(format!(
@@ -142,25 +140,6 @@ impl<'a> Clerk<'a> {
             paying.iter().try_for_each(|(_, plugin)| services.models_named_for(plugin).map(drop))
         })?;
         Ok(services)
-    }
-
-    fn table(&self, path: &str) -> Result<Vec<Column>> {
-        let options = Options { numbered: true, ..Options::default() };
-        // Its hints name options that a problem does not have.
-        let table = Table::read(self.given_path(path)?, &options)
-            .map_err(|error| Error { hint: None, ..error })?;
-        let (labels, numbers): (Vec<_>, Vec<_>) =
-            table.fields.iter().partition(|field| field.numbers().is_err() && !field.is_numeric());
-        let left_out = labels
-            .iter()
-            .map(|field| format!("the column `{}` holds text, and is left out", field.name));
-        for note in table.notes.iter().cloned().chain(left_out) {
-            self.inquiry.watcher.remarked(&format!("{}: {note}", table.label));
-        }
-        let columns = numbers.iter().map(|field| field.numbers().cloned());
-        columns
-            .collect::<Result<_>>()
-            .map_err(|error| Error { hint: None, ..error.within(&table.label) })
     }
 
     fn chat(&self, chat: Chat) -> Result<Reply> {
@@ -213,9 +192,8 @@ impl<'a> Clerk<'a> {
         let (mut book, archive, watcher) =
             (self.book()?, self.archive.borrow(), self.inquiry.watcher);
         let mut asked = std::collections::HashSet::new();
-        let missing = retests.iter().filter(|own| {
-            book.result_of(own).is_none() && asked.insert(sealab_sdk::json!(own).to_string())
-        });
+        let missing =
+            retests.iter().filter(|own| book.result_of(own).is_none() && asked.insert(key_of(own)));
         let (missing, mut players) = (Vec::from_iter(missing), HashMap::new());
         for Retest { scientist: name, .. } in &missing {
             if !players.contains_key(name) {
@@ -268,9 +246,15 @@ impl Host for Clerk<'_> {
         self.keep_waiting()?;
         match &call {
             Call::Chat(_) => self.require(Capability::Chat, "chat")?,
-            Call::Play(_) | Call::Archive { .. } | Call::Retest(_) | Call::Quote { .. } => {
-                self.require(Capability::Episodes, EPISODES)?
-            }
+            Call::Play(_)
+            | Call::Archive { .. }
+            | Call::Retest(_)
+            | Call::Quote { .. }
+            | Call::Ask(_) => self.require(Capability::Episodes, EPISODES)?,
+            Call::Instruments { .. }
+            | Call::Video(_)
+            | Call::Examinations(_)
+            | Call::Annotate { .. } => self.require(Capability::Videos, "videos")?,
             _ => {}
         }
         let Inquiry { registry, watcher, .. } = *self.inquiry;
@@ -294,6 +278,18 @@ impl Host for Clerk<'_> {
                 .map(Reply::from),
             Call::Retest(retests) => self.retest(&retests).map(Reply::from),
             Call::Quote { scientist } => self.quote(&scientist).map(Reply::from),
+            Call::Text { path } => self.text(&path).map(|text| Text(text).into()),
+            Call::Digest { path } => sealab_registry::digest_of_file(self.given_path(&path)?)
+                .map(|text| Text(text).into()),
+            Call::Universes { names } => self.universes(names).map(Reply::from),
+            Call::Ask(asks) => self.ask(&asks).map(Reply::from),
+            Call::Instruments { names } => self.instruments(&names).map(Reply::from),
+            Call::Video(file) => self.video(&file).map(Reply::from),
+            Call::Examinations(all) => self.examine(&all).map(Reply::from),
+            Call::Annotate { video, annotations } => {
+                let files = self.annotate(&video, &annotations)?.into_iter();
+                Ok(Vec::from_iter(files.map(|file| Picture { file, ..Picture::default() })).into())
+            }
             call => Err(call.refusal()),
         }
     }

@@ -1,8 +1,11 @@
 //! One run of an open problem.
 
 mod archive;
+mod asking;
 mod book;
 mod clerk;
+mod examining;
+mod files;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +18,7 @@ use crate::{Report, Watcher};
 use book::Page;
 pub(crate) use book::verify;
 use clerk::Clerk;
+pub use examining::{PICTURES, Videos};
 
 /// The keys that the host adds to a problem's own in its JSON.
 const HOST_KEYS: [&str; 6] = ["problem", "summary", "tables", "charts", "ledger", "head"];
@@ -26,6 +30,7 @@ pub struct Inquiry<'a> {
     /// The key of its episodes. A problem sees grades, so it must not be the user's own.
     pub key: Seed,
     pub max_usd: f64,
+    pub videos: &'a dyn Videos,
     pub watcher: &'a dyn Watcher,
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use sealab_episode::{Entry, Opening, Script};
 use sealab_gate::{Account, Answer};
-use sealab_registry::{Capability, Transport};
+use sealab_registry::{Capability, Plugin, Transport};
 use sealab_sdk::{Chat, Error, Result, Seed, Value, json};
 
 use super::Services;
@@ -31,22 +31,27 @@ pub(crate) struct Tab<'a> {
 impl<'a> Tab<'a> {
     /// Waits for a core, if the run calls models and the scientist runs here.
     pub fn open(services: &'a Services, setup: &Setup, opening: &Opening, world: Seed) -> Self {
-        let account =
-            services.gate.as_ref().zip(setup.scientist.plugin()).map(|(gate, scientist)| {
-                // Digests are left out, so that a mended agent keeps what it has bought.
-                let players = [&opening.universe, &opening.sensor, &opening.scientist]
-                    .map(|player| (&player.name, &player.options));
-                let mut account = gate
-                    .account(json!([world, players, opening.camera, opening.repeat]).to_string());
-                account.granted = services.models_named_for(scientist).unwrap_or_default();
-                account.is_trusted = [Transport::Builtin, Transport::Native]
-                    .map(Transport::name)
-                    .contains(&&*opening.scientist.transport);
-                account
-            });
-        let core = account.is_some().then(|| services.cores.take());
+        // Digests are left out, so that a mended agent keeps what it has bought.
+        let players = [&opening.universe, &opening.sensor, &opening.scientist]
+            .map(|player| (&player.name, &player.options));
+        let name = json!([world, players, opening.camera, opening.repeat]).to_string();
+        let own =
+            setup.scientist.plugin().map(|scientist| Self::of_scientist(services, scientist, name));
         let segments = setup.sensor.package.manifest.asks_for(Capability::Segment);
-        Self { services: Some(services), account, core, segments, ..Self::default() }
+        Self { services: Some(services), segments, ..own.unwrap_or_default() }
+    }
+
+    /// A tab of the same `name` replays what this one buys.
+    pub fn of_scientist(services: &'a Services, scientist: &Plugin, name: String) -> Self {
+        let account = services.gate.as_ref().map(|gate| {
+            let mut account = gate.account(name);
+            account.granted = services.models_named_for(scientist).unwrap_or_default();
+            account.is_trusted =
+                matches!(scientist.package.transport(), Transport::Builtin | Transport::Native);
+            account
+        });
+        let core = account.is_some().then(|| services.cores.take());
+        Self { services: Some(services), account, core, ..Self::default() }
     }
 
     pub fn chat(&mut self, chat: Chat, cancelled: &dyn Fn() -> bool) -> Result<Answer> {
@@ -109,5 +114,5 @@ impl<'a> Tab<'a> {
 }
 
 fn unserved() -> Error {
-    Error::failed("models and Python are served only under `run`, `study`, `mcp` and `serve`")
+    Error::failed("models and Python are not served under this command")
 }

@@ -39,6 +39,16 @@ pub struct Fact {
 }
 
 impl Exam {
+    /// Questions whose answers somebody else will mark. Their grade means nothing.
+    pub fn ungraded(brief: &sealab_sdk::Brief, questions: Vec<Question>) -> Self {
+        let blank = |question: &Question| {
+            let fact =
+                Fact { probes: vec![0.0; question.trial.rows()].into(), span: 1.0, rest: 0.0 };
+            brief.observe.iter().map(|name| (name.clone(), fact.clone())).collect()
+        };
+        Self { truth: questions.iter().map(blank).collect(), questions }
+    }
+
     /// `model` runs the world's form.
     pub fn draw(blueprint: &Blueprint, world: &World, model: &dyn Model) -> Result<Self> {
         let mut sections =

@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use maud::{Markup, html};
-use sealab_driver::{Reel, Report, Setup, Watcher, measurements};
+use sealab_driver::{Reel, Report, Setup, Watcher, measurements, play};
 use sealab_episode::{Entry, Opening};
 use sealab_report::Replay;
-use sealab_sdk::{Error, Result};
+use sealab_sdk::Result;
+use sealab_statistics::rounded;
 
 use super::film::clip;
 use crate::jobs::Job;
@@ -57,10 +58,18 @@ pub fn laws(report: &Report) -> Markup {
     html! {
         div.sides {
             @for (title, law) in [("The sealed law", &report.law), ("The true law", &report.true_law)] {
-                @if let Some(law) = law { div { h3 { (title) } pre { (law.trim()) } } }
+                @if let Some(law) = law { div { h3 { (title) } pre { @for line in law.trim().lines() { (briefly(line)) "\n" } } } }
             }
         }
     }
+}
+
+/// A constant is written with all its digits, of which people need five.
+fn briefly(line: &str) -> String {
+    let constant = line.split_once(" = ").and_then(|(name, value)| {
+        Some((name, value.parse::<f64>().ok().filter(|own| own.fract() != 0.0)?))
+    });
+    constant.map_or(line.into(), |(name, value)| format!("{name} = {}", rounded(value, 5)))
 }
 
 impl<'a> Broadcast<'a> {
@@ -68,21 +77,51 @@ impl<'a> Broadcast<'a> {
         Self { job, side, setup, seed, state: Mutex::default() }
     }
 
-    /// Shows the rest of each episode, once all of them have ended.
-    pub fn conclude(lab: &Lab, job: &Job, ended: &[(&Self, &Report)]) -> Result<()> {
-        lock(&job.screens).iter_mut().for_each(|screen| screen.is_withheld = false);
-        ended.iter().try_for_each(|(side, report)| side.show_the_rest(lab, &report.ledger))?;
-        let halted = ended.iter().find_map(|(side, _)| side.setup.services.as_ref()?.halted());
-        halted.cloned().map_or(Ok(()), Err::<(), Error>)
+    /// Has any twin play the world, if this episode earned a grade, and only then shows the rest of
+    /// both. So a world that ends in a fault is never revealed.
+    pub fn conclude(
+        &self,
+        lab: &Lab,
+        report: &Report,
+        twin: Option<&'a Setup>,
+        status: &str,
+    ) -> Result<Option<Report>> {
+        let twin = twin
+            .filter(|_| report.grade().is_some())
+            .map(|setup| Self::new(self.job, 1, setup, self.seed));
+        let twins = twin
+            .as_ref()
+            .inspect(|_| self.job.say(status))
+            .map(|twin| play(twin.setup, self.seed, twin))
+            .transpose()?;
+        for (side, report) in [(self, report)].into_iter().chain(twin.iter().zip(&twins)) {
+            side.show_the_rest(lab, &report.ledger)?;
+        }
+        self.setup
+            .services
+            .as_ref()
+            .and_then(|services| services.halted().cloned())
+            .map_or(Ok(twins), Err)
     }
 
     fn show_the_rest(&self, lab: &Lab, ledger: &Path) -> Result<()> {
         let (stored, shown) = (Stored::read(lab, ledger)?, lock(&self.state).shown.len());
+        self.release(&stored.entries, true);
         let clip = &|index, measurement: &_| self.clip(&stored.entries, index, measurement);
         self.job.show(Patch::append(&self.within("> ol"), stored.replay(clip).steps(shown)));
         self.job.show(Patch::fill(&self.within("> p"), html! {}));
         self.job.show(Patch::append(&self.within(""), stored.footer()));
         Ok(())
+    }
+
+    /// Lets requests have the film of these entries and, once it is over, the ledger.
+    fn release(&self, entries: &[Entry], is_over: bool) {
+        for screen in lock(&self.job.screens).iter_mut().filter(|own| own.side == self.side) {
+            screen.is_withheld = !is_over;
+            screen.reel.iter_mut().for_each(|reel| {
+                reel.trials = measurements(entries).map(|own| own.trial.clone()).collect()
+            });
+        }
     }
 
     fn clip(
@@ -128,11 +167,7 @@ impl Watcher for Broadcast<'_> {
         if let Entry::Open(opening) = entry {
             self.open(opening);
         }
-        for screen in lock(&self.job.screens).iter_mut().filter(|own| own.side == self.side) {
-            screen.reel.iter_mut().for_each(|reel| {
-                reel.trials = measurements(shown).map(|own| own.trial.clone()).collect()
-            });
-        }
+        self.release(shown, false);
         let replay = Replay {
             clip: &|index, measurement| self.clip(shown, index, measurement),
             ..Replay::of(shown)

@@ -3,12 +3,11 @@
 use axum::extract::{Query, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::IntoResponse;
-use jpeg_encoder::{ColorType, Encoder};
 use maud::{Markup, html};
-use sealab_camera::to_image;
+use sealab_camera::{jpeg, to_image};
 use sealab_driver::Reel;
 use sealab_episode::Entry;
-use sealab_sdk::{Error, FRAME_HEIGHT, FRAME_WIDTH, Footage, Measurement, Trial, json};
+use sealab_sdk::{FRAME_HEIGHT, FRAME_WIDTH, Measurement, Trial, json};
 use tokio::sync::Semaphore;
 
 use crate::form::Fields;
@@ -16,7 +15,6 @@ use crate::reply::{Refusal, blocking};
 use crate::runs::{self, Stored};
 use crate::{Lab, lock};
 
-const QUALITY: u8 = 80;
 /// Whole clips take turns, so that they do not slow the episodes.
 static PROJECTOR: Semaphore = Semaphore::const_new(1);
 
@@ -77,7 +75,8 @@ pub async fn frames(
         Ok(reel.show(clip, |footage, frames| {
             let mut bytes = Vec::new();
             for index in 0..frames {
-                let jpeg = encode(footage, index)?;
+                let jpeg =
+                    jpeg(footage.frames(index..index + 1)?[0].rgb(), [FRAME_WIDTH, FRAME_HEIGHT])?;
                 if is_poster {
                     return Ok(jpeg);
                 }
@@ -102,12 +101,4 @@ fn reel(lab: &Lab, query: &Fields) -> Result<Reel, Refusal> {
         false => Stored::read(lab, &runs::resolve(lab, query)?)?.reel(),
     };
     reel.ok_or(Refusal::gone("film"))
-}
-
-fn encode(footage: &mut dyn Footage, index: usize) -> sealab_sdk::Result<Vec<u8>> {
-    let (frames, mut jpeg) = (footage.frames(index..index + 1)?, Vec::new());
-    Encoder::new(&mut jpeg, QUALITY)
-        .encode(frames[0].rgb(), FRAME_WIDTH as u16, FRAME_HEIGHT as u16, ColorType::Rgb)
-        .map_err(|cause| Error::failed(format!("cannot encode a frame: {cause}")))?;
-    Ok(jpeg)
 }

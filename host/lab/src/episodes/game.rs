@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 use sealab_driver::Session;
+use sealab_measure::Quantity;
 use sealab_report::residuals;
 use sealab_sdk::law::{Fit, Source, Unknown, names};
 use sealab_sdk::protocol::{Call, Host, Reply};
@@ -130,6 +131,8 @@ impl<'a> Game<'a> {
     }
 
     fn show_fit(&self, fields: &Fields) -> Result<()> {
+        // A page that is loaded again gets its law back.
+        self.job.show(Patch::fill("#law", html! { (fields.text("law")) }));
         self.job.show(Patch::fill("#fitted", html! {}));
         let (Fitted { theory, fit, .. }, measurements) =
             (self.fit(fields)?, Lab(self).measurements()?);
@@ -142,7 +145,7 @@ impl<'a> Game<'a> {
             dl.figures {
                 div.main { dt { "Rms residual" } dd { (rounded((fit.rss / fit.readings as f64).sqrt(), 3)) } }
                 @for (name, value) in &fit.constants {
-                    div { dt { code { (name) } } dd { (rounded(*value, 4)) small { @match fit.stderr[name] { Some(error) => { "± " (rounded(error, 2)) } None => "not fixed by the data" } } } }
+                    div { dt { code { (name) } } dd { (Quantity { value: *value, stderr: fit.stderr[name].unwrap_or(*value) }.digits()) small { @match fit.stderr[name] { Some(error) => { "± " (rounded(error, 2)) } None => "not fixed by the data" } } } }
                 }
             }
             (residuals(&measurements, &runs))
@@ -169,10 +172,19 @@ impl<'a> Game<'a> {
 }
 
 fn desk(address: &str, brief: &Brief) -> Markup {
-    let blank = brief
-        .observe
+    let started = names(&[Source::new("start", &brief.start)]).unwrap_or_default().assigned;
+    let states = started
         .iter()
-        .map(|name| format!("{name}{} = 0\n", if brief.is_static { "" } else { "''" }));
+        .map(|(name, order)| format!("{name}{} = 0\n", "'".repeat(usize::from(*order) + 1)));
+    let blank = states.chain(
+        brief
+            .observe
+            .iter()
+            .filter(|name| !started.contains_key(*name))
+            .map(|name| format!("{name} = 0\n")),
+    );
+    let (first, control) =
+        (&brief.observe[0], brief.controls.keys().next().map_or("t", String::as_str));
     html! {
         form.card action={ (address) "/experiment" } method="post" {
             h2 { "Set the controls" }
@@ -187,13 +199,15 @@ fn desk(address: &str, brief: &Brief) -> Markup {
             h2 { label for="law" { "Your law" } }
             textarea #law name="law" rows="4" required spellcheck="false" autocapitalize="off" { (String::from_iter(blank)) }
             p.faint {
-                "Write formulas such as " code { @if brief.is_static { "y = a * x^p" } @else { "x'' = a + b * x - c * x'" } }
-                ", in which a prime is a rate of change. Any new name is a constant, and is fitted. There are " code { "sin exp log sqrt abs sign hypot" } " and more."
+                "Write formulas such as "
+                @if brief.is_static { code { (first) " = a * " (control) "^p" } } @else { code { "x'' = b + k * x - c * x'" } ", in which a prime is a rate of change" }
+                ". Any new name is a constant, and is fitted. There are " code { "sin exp log sqrt abs sign hypot" } " and more."
             }
+            @if !brief.start.trim().is_empty() { p.faint { "Every run starts with:" } pre { (brief.start.trim()) } }
             details {
                 summary { "Starting guesses, and states of your own" }
                 (input("guesses", "Guesses", "k = 9, c = 0.5"))
-                @if !brief.is_static { (input("start", "How your own states start", "w = 0")) p.faint { "Every run starts with:" } pre { (brief.start.trim()) } }
+                @if !brief.is_static { (input("start", "How your own states start", "w = 0")) }
             }
             div.actions { button.primary { "Fit" } button formaction={ (address) "/seal" } { "Seal, and be graded" } }
             (complaint())

@@ -8,7 +8,7 @@ use axum::http::StatusCode;
 use axum::response::Html;
 use axum::{Form, Json};
 use maud::{Markup, html};
-use sealab_driver::{Player, Report, Session, Setup, Watcher, play};
+use sealab_driver::{Player, Report, Session, Setup};
 use sealab_episode::Input;
 use sealab_registry::{Kind, random_seed};
 use sealab_sdk::{Error, Result};
@@ -107,18 +107,15 @@ fn host(lab: &Lab, job: &Job, [own, rival]: &[Setup; 2]) -> Result<()> {
         "#stage",
         html! { div #outcome {} div.table { div #desk {} (sides(2)) } },
     ));
-    let [first, second] =
-        [(0, own), (1, rival)].map(|(side, setup)| Broadcast::new(job, side, setup, seed));
+    let first = Broadcast::new(job, 0, own, seed);
     let report = serve(job, Session::open(own, seed, &first)?, moves);
     job.show(Patch::fill("#desk", html! {}));
     let report = report?;
-    if job.cancelled() || report.grade().is_none() {
-        return Broadcast::conclude(lab, job, &[(&first, &report)]);
+    if let Some(rivals) =
+        first.conclude(lab, &report, Some(rival), "The discoverer is playing the same world")?
+    {
+        job.show(Patch::fill("#outcome", result(&report, &rivals)));
     }
-    job.say("The discoverer is playing the same world");
-    let rivals = play(rival, seed, &second)?;
-    Broadcast::conclude(lab, job, &[(&first, &report), (&second, &rivals)])?;
-    job.show(Patch::fill("#outcome", result(&report, &rivals)));
     Ok(())
 }
 

@@ -69,23 +69,15 @@ pub async fn start(State(lab): State<&'static Lab>, Form(fields): Form<Fields>) 
 fn play_all(lab: &Lab, job: &Job, setups: &[Setup], seed: u64) -> Result<()> {
     job.say("The scientist is at work");
     job.show(Patch::append("#stage", html! { div #outcome {} (sides(setups.len())) }));
-    let sides = Vec::from_iter(
-        setups.iter().enumerate().map(|(side, setup)| Broadcast::new(job, side, setup, seed)),
-    );
-    let reports: Vec<Report> = std::thread::scope(|scope| {
-        let threads = Vec::from_iter(
-            setups
-                .iter()
-                .zip(&sides)
-                .map(|(setup, side)| scope.spawn(move || play(setup, seed, side))),
-        );
-        threads
-            .into_iter()
-            .map(|thread| thread.join().expect("an episode does not panic"))
-            .collect::<Result<_>>()
-    })?;
-    Broadcast::conclude(lab, job, &Vec::from_iter(sides.iter().zip(&reports)))?;
-    job.show(Patch::fill("#outcome", outcome(&reports[0], reports.get(1))));
+    let first = Broadcast::new(job, 0, &setups[0], seed);
+    let report = play(&setups[0], seed, &first)?;
+    let exact = first.conclude(
+        lab,
+        &report,
+        setups.get(1),
+        "It has sealed, and now plays on the oracle",
+    )?;
+    job.show(Patch::fill("#outcome", outcome(&report, exact.as_ref())));
     Ok(())
 }
 
@@ -94,7 +86,7 @@ fn outcome(own: &Report, exact: Option<&Report>) -> Markup {
     html! {
         div.card.outcome {
             dl.figures {
-                div { dt { "Error through " (own.sensor) } dd { (rounded(seen.error, 2)) small { "as a share of the path" } } }
+                div { dt { "Error through " (own.sensor) } dd { (rounded(seen.error, 2)) small { "as a share of the range" } } }
                 @if let Some(known) = exact.and_then(Report::grade) {
                     div { dt { "Error on the oracle" } dd { (rounded(known.error, 2)) small { "with exact coordinates" } } }
                     div.main { dt { "Perception tax" } dd { (rounded(seen.error - known.error, 2)) small { "in this one world" } } }

@@ -86,8 +86,10 @@ impl Order {
                 Some(((x2 - x1) * video.pixel_aspect).hypot(y2 - y1) / metres)
             }
             _ => {
-                return Err(Error::invalid("a known length needs its two ends, and its metres")
-                    .hint("give both, or neither"));
+                return Err(Error::invalid(
+                    "a known length needs two ends that differ, and its metres",
+                )
+                .hint("give both, or neither"));
             }
         };
         let (terms, capture_rate) = (&lab.terms, positive("rate")?);

@@ -59,7 +59,7 @@ pub fn marking(listings: &[Listing], upload: &Upload, proposal: Option<Pointer>)
             div {
                 fieldset {
                     legend { label { input type="radio" name="marks" value="object" checked; " Tap the object" } }
-                    p.faint { @if proposal.is_some() { "This one is proposed. " } "Choose a frame that shows it sharp, and clear of the hand." }
+                    p.faint { @if proposal.is_some() { "This one is proposed. " } @else { "Nothing that moves stands out in this clip. " } "Choose a frame that shows it sharp, and clear of the hand." }
                     div.fields.narrow {
                         (number("x", "x", proposal.map(|own| own.point[0])))
                         (number("y", "y", proposal.map(|own| own.point[1])))

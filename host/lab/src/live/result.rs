@@ -48,6 +48,7 @@ pub fn parts(text: &str) -> Result<[Markup; 2]> {
                 @for (name, quantity) in quantities {
                     div.main { dt { (name.replace('_', " ")) } dd { (quantity.digits()) " " (Quantity::unit(name, length)) small { "± " (rounded(quantity.stderr, 2)) } } }
                 }
+                @if let Some(share) = findings["restitution"].as_f64() { div { dt { "Bounces" } dd { (findings["bounces"]) small { "with restitution " (rounded(share, 2)) } } } }
                 @if findings["damping"].is_string() { div { dt { "Damping" } dd { (words(&findings["damping"])) } } }
                 div { dt { "Error of the forecast" } dd { (rounded(grade.error, 2)) small class={ "verdict " (verdict(&grade)) } { (verdict(&grade)) } } }
             }
@@ -107,7 +108,7 @@ fn forecast(text: &str, grade: &Grade) -> Result<Markup> {
         let after = truth.get(name).map(|fact| line(HELD_BACK, readings, &fact.probes));
         Plot::around(
             name.clone(),
-            ["time, s", ""],
+            ["time from its release, s", ""],
             [before].into_iter().chain(sealed).chain(after).collect(),
         )
     };

@@ -15,7 +15,7 @@ use crate::lock;
 
 pub const KINDS: [&str; 4] = ["episode", "study", "problem", "measurement"];
 pub const RESULTS: [&str; 8] =
-    ["strict", "pass", "fail", "forfeit", "fault", "finished", "unfinished", "unreadable"];
+    ["strict", "pass", "fail", "forfeit", "fault", "finished", "unfinished", "broken"];
 
 /// By path, with the length and the time of the file that each was read from.
 #[derive(Default)]
@@ -61,13 +61,15 @@ impl Index {
 
 impl Row {
     pub fn read(path: &Path) -> Self {
-        let unreadable = Self {
+        let broken = Self {
             path: path.into(),
-            result: "unreadable",
+            result: "broken",
             subject: path.file_name().unwrap_or_default().to_string_lossy().into(),
             ..Self::default()
         };
-        let Some((first, last)) = ends_of(path) else { return unreadable };
+        let ends = ends_of(path)
+            .filter(|(first, last)| last.iter().chain([first]).all(|line| line.is_intact));
+        let Some((first, last)) = ends else { return broken };
         let text = |pointer: &str| {
             first.payload.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
         };
@@ -88,14 +90,16 @@ impl Row {
                 text("/source/video") + &text("/source/table"),
                 label("/source/sensor"),
             ),
-            _ => return unreadable,
+            _ => return broken,
         };
         let grade = last.iter().find(|line| line.kind == "grade").map(|line| &line.payload);
         let result = match (grade, last.last().map(|Line { kind, .. }| &**kind)) {
             (Some(grade), _) if grade["outcome"] == "forfeit" => "forfeit",
-            (Some(grade), _) => {
-                ["strict", "pass"].into_iter().find(|key| grade[key] == true).unwrap_or("fail")
-            }
+            (Some(grade), _) => ["strict", "pass"]
+                .into_iter()
+                .skip(usize::from(kind == "measurement"))
+                .find(|key| grade[key] == true)
+                .unwrap_or("fail"),
             (_, Some("fault")) => "fault",
             (_, Some("close" | "findings")) => "finished",
             _ => "unfinished",
@@ -113,7 +117,7 @@ impl Row {
             subject,
             sensor,
             result,
-            ..unreadable
+            ..broken
         }
     }
 

@@ -64,7 +64,7 @@ fn body(lab: &Lab, path: &Path, query: &Fields) -> Result<Markup> {
     let text = read_text(path)?;
     match first_kind(&text).as_deref() {
         Some("study") => return study(lab, path, query),
-        Some("problem") => return problem(&text),
+        Some("problem") => return problem(path, &text),
         _ => {}
     }
     // Only a ledger that verifies has the shape that a replay takes for granted.
@@ -104,13 +104,13 @@ fn study(lab: &Lab, path: &Path, query: &Fields) -> Result<Markup> {
 }
 
 /// Its latest findings.
-fn problem(text: &str) -> Result<Markup> {
+fn problem(path: &Path, text: &str) -> Result<Markup> {
     let lines = || lines_of(text).flatten();
     let last = lines().filter(|line| line.kind == "findings").last();
     let findings = last.and_then(|line| Findings::deserialize(line.payload).ok());
     let findings = findings.ok_or_else(|| Error::invalid("this problem has no findings yet"))?;
     let opening = lines().next().map(|line| line.payload).unwrap_or_default();
     Ok(
-        html! { article.report { (findings_body(opening["problem"]["name"].as_str().unwrap_or_default(), &findings, None)) } },
+        html! { article.report { (findings_body(opening["problem"]["name"].as_str().unwrap_or_default(), &findings, Some(path), None)) } },
     )
 }

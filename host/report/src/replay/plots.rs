@@ -52,7 +52,7 @@ pub(super) fn tests(truth: &[TestTruth], all: &[Entry]) -> Markup {
     let names = || truth.iter().take(1).flat_map(|test| test.keys());
     html! {
         (tiles(names(), tests().map(|((question, answer), facts)| outcome(question, answer, facts, curve(seal, &opening.brief, question)))))
-        p.faint { "Dots are the forecast, and rings what happened. Lines follow the sealed law. The last two tests reach beyond the experiments." }
+        p.faint { "Dots are the forecast, and rings what happened. Any lines follow the sealed law. The last two tests reach beyond the experiments." }
         (tiles(names().take(0), tests().map(|((question, answer), facts)| misses(question, answer, facts))))
         p.faint { "Magnified: the forecast less the truth, with its 80% band. A band that crosses the dashed line covers." }
     }
@@ -63,8 +63,16 @@ pub fn along(trial: &Trial, values: &[f64]) -> Vec<[f64; 2]> {
         Trial::Timed { times, .. } => {
             times.iter().zip(values).map(|(&time, &value)| [time, value]).collect()
         }
-        Trial::Static { .. } => {
-            (1..).zip(values).map(|(row, &value)| [f64::from(row), value]).collect()
+        Trial::Static { settings } => {
+            let across = |row: usize| {
+                only_varied(settings).map_or(row as f64 + 1.0, |name| settings[name][row])
+            };
+            values
+                .iter()
+                .take(trial.rows())
+                .enumerate()
+                .map(|(row, &value)| [across(row), value])
+                .collect()
         }
     }
 }
@@ -139,8 +147,27 @@ fn tiles<'a>(names: impl Iterator<Item = &'a String>, plots: impl Iterator<Item 
 fn panel(trial: &Trial, series: Vec<Series>) -> Plot {
     match trial {
         Trial::Timed { controls, .. } => Plot::around(listed(controls, 3), ["time, s", ""], series),
-        Trial::Static { .. } => Plot::around(String::new(), ["setting", ""], series),
+        Trial::Static { settings } => {
+            let fixed = settings
+                .iter()
+                .filter(|(_, own)| own.span() == 0.0)
+                .filter_map(|(name, own)| Some((name.clone(), *own.first()?)));
+            let series = series.into_iter().map(|own| Series {
+                mark: if matches!(own.mark, Mark::Specks) { Mark::Dots } else { own.mark },
+                ..own
+            });
+            Plot::around(
+                listed(&fixed.collect(), 3),
+                [only_varied(settings).map_or("setting", |name| name), ""],
+                series.collect(),
+            )
+        }
     }
+}
+
+fn only_varied(settings: &sealab_sdk::Series) -> Option<&String> {
+    let mut varied = settings.iter().filter(|(_, own)| own.span() > 0.0).map(|(name, _)| name);
+    varied.next().filter(|_| varied.next().is_none())
 }
 
 fn marks(colour: usize, mark: Mark, points: Vec<[f64; 2]>) -> Series {

@@ -8,7 +8,7 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use sealab_sdk::{Error, ErrorKind, Lab, Options, Result, Scientist, Tool, Value, json};
+use sealab_sdk::{Error, ErrorKind, Lab, Options, Query, Result, Scientist, Tool, Value, json};
 
 use conversation::{Conversation, message};
 use model::{Form, Model, Reply};
@@ -117,6 +117,32 @@ impl Scientist for Llm {
             }
         }
         self.seal(lab, request(&conversation), schema, draft)
+    }
+
+    /// A reply that is not JSON is given as its text, for the problem to judge.
+    fn answer(
+        &mut self,
+        Query { stage, prompt, schema, .. }: &Query,
+        lab: &Lab<'_>,
+    ) -> Result<Value> {
+        let (tools, mut task) = (lab.tools()?, format!("{prompt}\n"));
+        let aids = Vec::from_iter(tools.iter().filter(|tool| self.aids.contains(&&*tool.name)));
+        if !aids.is_empty() {
+            let mut conversation = Conversation::new(lab, &self.model);
+            conversation.work(&format!("{task}{}", prompts::PONDER), &aids, self.steps)?;
+            task = conversation.record() + "## Lab\n";
+        }
+        let messages = [
+            message("system", prompts::ROLE),
+            message("user", &format!("{task}{}{schema}", prompts::ANSWER)),
+        ];
+        let reply = self.model.ask(lab, &messages, Form::Schema(stage, schema))?;
+        Ok(reply
+            .json()
+            .parse()
+            .ok()
+            .filter(Value::is_object)
+            .unwrap_or_else(|| reply.text().into()))
     }
 }
 

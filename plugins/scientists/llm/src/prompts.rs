@@ -20,6 +20,8 @@ prompts! {
     REFUSED = "refused.md",
     REVIEW = "review.md",
     REVISE = "revise.md",
+    PONDER = "ponder.md",
+    ANSWER = "answer.md",
 }
 
 /// The SHA-256 of each file, and of the host's own rules.

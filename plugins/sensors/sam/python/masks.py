@@ -16,6 +16,7 @@ class Mask:
     identity: str
     """SAM's own, which may pass from one thing to another."""
     centre: NDArray[np.float64]
+    bounds: tuple[float, float, float, float]
     area: float
     width: float
     """That of a disc which is as narrow. Blur only lengthens a mask."""
@@ -49,6 +50,7 @@ def summarise(
             frame=frame,
             identity=identity,
             centre=points.mean(axis=0),
+            bounds=tuple(np.r_[points.min(axis=0) - cell / 2, points.max(axis=0) + cell / 2].tolist()),
             area=float(len(cells) * cell.prod()),
             width=4 * float(np.sqrt(max(narrowest, 0))),
             border=bool(points.min() < EDGE or (points > last - EDGE).any()),

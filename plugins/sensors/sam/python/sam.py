@@ -7,11 +7,11 @@ from typing import ClassVar, Literal
 from linking import link
 from meta_sam_parser import FramePrompt, PromptBox, PromptObject, PromptPoint, build_object_prompt
 from reply import read_masks
-from sealab import Clip, Footage, Invalid, Prompt, Sensor, SensorCard, Track, View
+from sealab import Clip, Detection, Footage, Found, Instrument, Invalid, Prompt, SensorCard, Task, Track, View
 
 
 @dataclass
-class Sam(Sensor):
+class Sam(Instrument):
     prompt: Literal["box", "point", "noun", "shape"] = "box"
     words: str = ""
     """A noun phrase for every body, in place of any other prompt."""
@@ -43,6 +43,14 @@ class Sam(Sensor):
         if self.shows_confidence:
             return tracks
         return {body: replace(track, confidence=None) for body, track in tracks.items()}
+
+    def examine(self, clip: Clip, task: Task, footage: Footage) -> Found:
+        phrase = " ".join(filter(None, [task.colour, task.shape, task.noun]))
+        frames: list[list[Detection]] = [[] for _ in clip.times]
+        for mask in read_masks(footage.segment(self.model, phrase), clip):
+            x, y = mask.centre.tolist()
+            frames[mask.frame].append(Detection((x, y), mask.bounds, mask.area))
+        return Found(frames=frames)
 
     def phrase(self, prompt: Prompt) -> str:
         """Empty if the body is to be pointed at."""

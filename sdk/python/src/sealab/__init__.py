@@ -3,6 +3,7 @@
 from .brief import Advice, Body, Brief, Control, Experiment, Limits
 from .conformance import assert_conforms
 from .errors import Closed, Error, Failed, Invalid
+from .instrument import Detection, Found, Instrument, Task
 from .model import Batch, Column, Dataset, Fit, Flags, Runs, Series, Trial, Unknown, Values
 from .problem import (
     Archive,
@@ -26,6 +27,7 @@ from .scientist import (
     Lab,
     Measurement,
     Prediction,
+    Query,
     Question,
     Scientist,
     Seal,
@@ -64,6 +66,11 @@ __all__ = [
     "Composition",
     "Control",
     "Dataset",
+    "Detection",
+    "Found",
+    "Instrument",
+    "Query",
+    "Task",
     "Earlier",
     "EpisodePlan",
     "Error",

@@ -10,9 +10,10 @@ from ._codec import decode
 from ._loader import Plugin, load
 from ._options import construct
 from .errors import Error, Failed, Invalid
+from .instrument import Found, Instrument, Task
 from .model import Batch
 from .problem import Findings, Notebook, Problem
-from .scientist import Lab, Scientist
+from .scientist import Lab, Query, Scientist
 from .sensor import Clip, Footage, Readings, Sensor, SensorCard, Track, Truth, View
 from .universe import Blueprint, Composition, Universe
 
@@ -56,6 +57,12 @@ def _answer(plugin: Plugin | None, method: str, params: Any, channel: Channel) -
         case Scientist() as scientist, "investigate":
             scientist.investigate(Lab(channel))
             return "done"
+        case Scientist() as scientist, "answer":
+            return {"response": scientist.answer(decode(Query, params), Lab(channel))}
+        case Instrument() as instrument, "examine":
+            clip, task = decode(Clip, params["clip"]), decode(Task, params["task"])
+            film = Footage(channel, len(clip.times), clip.height, clip.width)
+            return {"found": _expect(Found, instrument.examine(clip, task, film), "`examine`")}
         case Problem() as problem, "solve":
             findings = problem.solve(params["arguments"], Notebook(channel))
             return {"findings": _expect(Findings, findings, "`solve`")}

@@ -162,6 +162,15 @@ class Notebook:
         """The columns of a table of numbers, whose path is one of the problem's arguments."""
         return self._host.ask(list[Column], "table", {"path": path})
 
+    def text(self, path: str) -> str:
+        """A file's text. It may then read the paths that this file quotes, from the file's folder."""
+        return self._host.ask(str, "text", {"path": path})
+
+    def call(self, method: str, params: object) -> Any:
+        """Any other call of the protocol, such as `ask` or `examinations`, in plain JSON values."""
+        (reply,) = self._host.call(method, params).values()
+        return reply
+
     def chat(self, request: Mapping[str, object]) -> Any:
         """The reply to a Chat Completions request. Needs the `chat` capability."""
         return self._host.call("chat", {"request": request})["completion"]["response"]

@@ -20,6 +20,22 @@ class Scientist(ABC):
     def investigate(self, lab: "Lab") -> None:
         """Returning or raising without a seal forfeits the episode."""
 
+    def answer(self, query: "Query", lab: "Lab") -> object:
+        """Replies to a problem's question. `None` means that it answers none, and works by numbers."""
+        return None
+
+
+@dataclass(frozen=True)
+class Query:
+    """A problem's typed question."""
+
+    stage: str
+    prompt: str
+    schema: Any
+    """The JSON schema of a reply."""
+    data: Any = None
+    """What the prompt says, for programs."""
+
 
 @dataclass(frozen=True)
 class Measurement:

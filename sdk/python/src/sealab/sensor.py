@@ -147,6 +147,11 @@ class Footage:
         """
         return self._host.ask(str, "segment", {"model": model, "prompt": prompt})
 
+    def sound(self) -> tuple[float, Column]:
+        """The samples in a second, and one channel of them from -1 to 1. Without any it is `Invalid`."""
+        sound = self._host.call("sound")["sound"]
+        return sound["rate"], np.array(sound["samples"], float)
+
 
 @dataclass(frozen=True)
 class Readings:

@@ -1,15 +1,21 @@
 //! Open problems: research questions put through measure, seal, then grade.
 
+mod asking;
 mod episodes;
 mod findings;
+mod videos;
 
 use serde::{Deserialize, Serialize};
 pub use serde_json::{Value, json};
 
 use crate::protocol::{Call, Host};
-use crate::{Api, Chat, Column, Completion, Result};
+use crate::{Api, Blueprint, Chat, Column, Completion, Result};
+pub use asking::{Ask, Asked};
 pub use episodes::{Archive, EpisodePlan, PastEpisode, Retest, Retested, Score};
 pub use findings::{Chart, Findings, Table, Trace};
+pub use videos::{
+    Annotation, Examination, Examined, InstrumentCard, Picture, VideoCard, VideoFile, Work,
+};
 
 pub trait Problem: Send {
     /// `arguments` are the words that follow the problem's name on the command line.
@@ -40,6 +46,10 @@ pub struct Quote {
     pub usd: Option<f64>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Text(pub String);
+
 impl Notebook<'_> {
     /// Goes on in the ledger that every run with this name and the same `--out` shares. It must
     /// come before anything is written.
@@ -68,6 +78,21 @@ impl Notebook<'_> {
         self.0.call(Call::Table { path: path.into() })?.try_into()
     }
 
+    /// A file's text. It may then read the paths that this file quotes, taken from the file's folder.
+    pub fn text(&self, path: &str) -> Result<String> {
+        self.0.call(Call::Text { path: path.into() })?.try_into().map(|Text(text)| text)
+    }
+
+    /// A file's SHA-256.
+    pub fn digest(&self, path: &str) -> Result<String> {
+        self.0.call(Call::Digest { path: path.into() })?.try_into().map(|Text(text)| text)
+    }
+
+    /// The universes of these names, or else all, that have a table for this problem in `problems`.
+    pub fn universes(&self, names: &[String]) -> Result<Vec<Blueprint>> {
+        self.0.call(Call::Universes { names: names.into() })?.try_into()
+    }
+
     /// Sends a Chat Completions request through the gate. Needs the `chat` capability.
     pub fn chat(&self, request: Value) -> Result<Value> {
         let completion: Completion =
@@ -93,5 +118,30 @@ impl Notebook<'_> {
 
     pub fn quote(&self, scientist: &str) -> Result<Quote> {
         self.0.call(Call::Quote { scientist: scientist.into() })?.try_into()
+    }
+
+    /// Has scientists answer side by side, but for what its ledger has already.
+    pub fn ask(&self, asks: Vec<Ask>) -> Result<Vec<Asked>> {
+        self.0.call(Call::Ask(asks))?.try_into()
+    }
+
+    /// The sensors of these names, and then the registered instruments. It and the calls below
+    /// need the `videos` capability.
+    pub fn instruments(&self, names: &[String]) -> Result<Vec<InstrumentCard>> {
+        self.0.call(Call::Instruments { names: names.into() })?.try_into()
+    }
+
+    pub fn video(&self, file: VideoFile) -> Result<VideoCard> {
+        self.0.call(Call::Video(file))?.try_into()
+    }
+
+    /// Runs these side by side.
+    pub fn examine(&self, examinations: Vec<Examination>) -> Result<Vec<Examined>> {
+        self.0.call(Call::Examinations(examinations))?.try_into()
+    }
+
+    /// Saves a picture for each, which has no caption yet.
+    pub fn annotate(&self, video: &str, annotations: Vec<Annotation>) -> Result<Vec<Picture>> {
+        self.0.call(Call::Annotate { video: video.into(), annotations })?.try_into()
     }
 }

@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::law::{Dataset, Fit, Loss, Unknown};
 use crate::{
-    Archive, Batch, Blueprint, Brief, Chat, Column, Completion, Composition, Earlier, EpisodePlan,
-    Error, Experiment, Findings, Footage, Frame, Measurement, Note, Question, Quote, Result,
-    Retest, Retested, Runs, Score, Seal, Seed, Segment, Sensed, SensorCard, Theory, Tool, TrueForm,
-    Value, View,
+    Annotation, Archive, Ask, Asked, Batch, Blueprint, Brief, Chat, Clip, Column, Completion,
+    Composition, Earlier, EpisodePlan, Error, Examination, Examined, Experiment, Findings, Footage,
+    Found, Frame, InstrumentCard, Measurement, Note, Picture, Query, Question, Quote, Response,
+    Result, Retest, Retested, Runs, Score, Seal, Seed, Segment, Sensed, SensorCard, Sound, Task,
+    Text, Theory, Tool, TrueForm, Value, VideoCard, VideoFile, View,
 };
 
 pub use envelope::{Encoding, INTERFACE_VERSION, MAX_ENVELOPE_BYTES, Message};
@@ -38,13 +39,19 @@ pub enum Call {
         batch: Batch,
     },
     Sense(View),
+    Examine {
+        clip: Clip,
+        task: Task,
+    },
     Investigate,
+    Answer(Query),
     Solve {
         arguments: Vec<String>,
     },
 
     Frames(Range<usize>),
     Segment(Segment),
+    Sound,
     Brief,
     Experiment(Experiment),
     Measurements,
@@ -93,6 +100,25 @@ pub enum Call {
     Retest(Vec<Retest>),
     Quote {
         scientist: String,
+    },
+    Text {
+        path: String,
+    },
+    Digest {
+        path: String,
+    },
+    Universes {
+        names: Vec<String>,
+    },
+    Ask(Vec<Ask>),
+    Instruments {
+        names: Vec<String>,
+    },
+    Video(VideoFile),
+    Examinations(Vec<Examination>),
+    Annotate {
+        video: String,
+        annotations: Vec<Annotation>,
     },
 
     /// Stands for a call whose parameters could not be read.
@@ -157,6 +183,16 @@ replies! {
     Retested(Vec<Retested>),
     Quote(Quote),
     Findings(Findings),
+    Found(Found),
+    Sound(Sound),
+    Response(Response),
+    Text(Text),
+    Blueprints(Vec<Blueprint>),
+    Asked(Vec<Asked>),
+    Instruments(Vec<InstrumentCard>),
+    Video(VideoCard),
+    Examined(Vec<Examined>),
+    Pictures(Vec<Picture>),
 }
 
 /// Answers a plugin's calls while it serves one of the host's.
@@ -191,6 +227,10 @@ impl Footage for &dyn Host {
 
     fn segment(&mut self, request: Segment) -> Result<String> {
         self.call(Call::Segment(request))?.try_into()
+    }
+
+    fn sound(&mut self) -> Result<Sound> {
+        self.call(Call::Sound)?.try_into()
     }
 }
 

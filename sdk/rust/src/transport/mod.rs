@@ -43,7 +43,7 @@ impl Guest {
 fn constructor(name: &str) -> Result<crate::Constructor> {
     let exported = inventory::iter::<Builtin>.into_iter().filter_map(|builtin| match builtin {
         Builtin::Crate { manifest, open, .. } => Some((*manifest, *open)),
-        Builtin::UniverseFile { .. } | Builtin::Python { .. } => None,
+        Builtin::UniverseFile { .. } | Builtin::UniverseFolder(_) | Builtin::Python { .. } => None,
     });
     let mut exported: Vec<_> = exported.collect();
     if exported.len() > 1 {

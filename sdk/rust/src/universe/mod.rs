@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Batch, Body, Brief, Control, Error, Experiment, Limits, Result, Runs, Scene, Scenery, Seed,
-    Theory, Values,
+    Theory, Value, Values,
 };
 
 pub use check::is_plain_name;
@@ -85,6 +85,9 @@ pub struct Blueprint {
     /// Hidden. A universe in code may list none, and [compose](Universe::compose) each world's.
     #[serde(default)]
     pub forms: BTreeMap<String, Form>,
+    /// Hidden from all but the problem of each name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub problems: BTreeMap<String, Value>,
 }
 
 /// One shape that the hidden law can take.

@@ -130,10 +130,10 @@ impl Problem for Unruly {
         let table =
             Table { title: "Episodes".into(), columns: vec!["pass".into()], rows: vec![row] };
         Ok(Findings {
-            charts: Vec::new(),
             summary: "Done.".into(),
             values: [("pass".into(), json!(score.pass))].into(),
             tables: vec![table],
+            ..Findings::default()
         })
     }
 }
