@@ -39,6 +39,16 @@ def test_an_episode_is_sensed_by_sam_once_for_both_sensors(shell, provider):
     assert len(kept) > 3 and not any(KEY in path.read_text() for path in kept)
 
 
+def test_the_critic_finds_a_noun_by_sam_only_if_it_is_named(shell, provider):
+    shell.run("simulate projectile --seconds 0.5 --video clip.mp4")
+    claim = "claims = [{ says = 'it flies', check = 'moves', of = 'it', direction = 'right' }]"
+    (shell.folder / "plan.toml").write_text(f"objects.it.noun = 'marble'\n{claim}")
+    line = "problem critic clip.mp4 --plan plan.toml"
+    assert shell.json(line)[0]["verdict"] == "unknown" and not provider.prompts
+    assert shell.json(f"{line} --instrument sam")[0]["verdict"] == "supported"
+    assert provider.prompts == ["stop sign", "marble"] and provider.files == {}
+
+
 def test_every_kind_of_prompt_finds_the_ball_and_no_decoy(shell, provider):
     rows = shell.json(
         f"{CLIP.replace('--prompt box', '--prompt noun,shape,box,point')} --sensor sam_conf"

@@ -25,7 +25,11 @@ class Scene:
 
 
 def stays(*names: str) -> list[str]:
-    return [f'check = "{check}", of = "{name}"' for name in names for check in ("exists", "permanent", "continuous")]
+    return [
+        f'check = "{check}", of = "{name}"'
+        for name in names
+        for check in ("exists", "permanent", "continuous")
+    ]
 
 
 def tampered(x: str, flaw: str, seconds: float, draw: random.Random) -> str:
@@ -40,12 +44,21 @@ def tampered(x: str, flaw: str, seconds: float, draw: random.Random) -> str:
 def throw(flaw: str, draw: random.Random) -> Scene:
     seconds, height = draw.uniform(1.2, 2), draw.uniform(200, 320)
     gravity = 8 * height / seconds**2
-    factor = draw.choice([draw.uniform(0.4, 0.7), draw.uniform(1.4, 2)]) if flaw == "wrong_gravity" else 1
+    factor = (
+        draw.choice([draw.uniform(0.4, 0.7), draw.uniform(1.4, 2)])
+        if flaw == "wrong_gravity"
+        else 1
+    )
     x = tampered(f"70 + {draw.uniform(200, 380) / seconds} * t", flaw, seconds, draw)
-    claims = ['check = "moves", of = "a", direction = "right"', 'check = "path", of = "a", shape = "parabola"']
+    claims = [
+        'check = "moves", of = "a", direction = "right"',
+        'check = "path", of = "a", shape = "parabola"',
+    ]
     claims.append("""check = "obeys", of = "a", law = "x'' = 0; y'' = -9.8" """)
     law = f"x0 = {x}; y0 = 80 + {gravity / 2} * t * ({seconds} - t)"
-    return Scene(law, [draw.choice(list(PAINTS))], stays("a") + claims, seconds, scale=gravity / factor / 9.8)
+    return Scene(
+        law, [draw.choice(list(PAINTS))], stays("a") + claims, seconds, scale=gravity / factor / 9.8
+    )
 
 
 def bounce(flaw: str, draw: random.Random) -> Scene:
@@ -55,13 +68,19 @@ def bounce(flaw: str, draw: random.Random) -> Scene:
     law = f"x0 = {tampered(f'80 + {draw.uniform(40, 120)} * t', flaw, 3, draw)}; y0'' = -{draw.uniform(500, 900)}"
     law += f"; when y0 < 80: y0 = 80, y0' = {restitution} * abs(y0')"
     claims = ['check = "bounces", of = "a"', 'check = "damping", of = "a"']
-    return Scene(law, [draw.choice(list(PAINTS))], stays("a") + claims, 3, f"y0 = {80 + height}; y0' = 0")
+    return Scene(
+        law, [draw.choice(list(PAINTS))], stays("a") + claims, 3, f"y0 = {80 + height}; y0' = 0"
+    )
 
 
 def collision(flaw: str, draw: random.Random) -> Scene:
     speeds, y = [draw.uniform(70, 200), draw.uniform(0, 120)], draw.uniform(120, 380)
     law = f"x0'' = 0; x1'' = 0; y0 = {y}; y1 = {y}"
-    law += "" if flaw == "passing_through" else "; when (x1 - x0 < 2 * size) * (x0' > x1'): x0' = x1', x1' = x0'"
+    law += (
+        ""
+        if flaw == "passing_through"
+        else "; when (x1 - x0 < 2 * size) * (x0' > x1'): x0' = x1', x1' = x0'"
+    )
     start = f"x0 = {320 - speeds[0]}; x1 = {340 + speeds[1]}; x0' = {speeds[0]}; x1' = -{speeds[1]}"
     claims = [f'check = "{check}", of = "a", other = "b"' for check in ("contact", "solid")]
     return Scene(law, draw.sample(list(PAINTS), 2), stays("a", "b") + claims, 2, start)
@@ -70,16 +89,31 @@ def collision(flaw: str, draw: random.Random) -> Scene:
 def race(flaw: str, draw: random.Random) -> Scene:
     first = draw.uniform(0.3, 0.8)
     starts = [first, first + draw.uniform(0.3, 0.8)][:: -1 if flaw == "wrong_order" else 1]
-    law = "; ".join(f"x{n} = 90 + {draw.uniform(90, 200)} * max(t - {start}, 0); y{n} = {330 - 150 * n}" for n, start in enumerate(starts))
-    claims = ['check = "before", first = { starts = "a" }, then = { starts = "b" }', 'check = "relation", of = "a", is = "above", other = "b"']
+    law = "; ".join(
+        f"x{n} = 90 + {draw.uniform(90, 200)} * max(t - {start}, 0); y{n} = {330 - 150 * n}"
+        for n, start in enumerate(starts)
+    )
+    claims = [
+        'check = "before", first = { starts = "a" }, then = { starts = "b" }',
+        'check = "relation", of = "a", is = "above", other = "b"',
+    ]
     return Scene(law, draw.sample(list(PAINTS), 2), stays("a", "b") + claims, 2.5)
 
 
 def flock(flaw: str, draw: random.Random) -> Scene:
     claimed = draw.randint(2, 5)
     count = claimed + (draw.choice([-1, 1]) if flaw == "wrong_count" else 0)
-    law = "; ".join(f"x{n} = {draw.uniform(60, 250)} + {draw.uniform(0, 150)} * t; y{n} = {100 + 55 * n}" for n in range(count))
-    return Scene(law, [draw.choice(list(PAINTS))] * count, [f'check = "count", of = "a", count = {claimed}'], 2, decoys=0)
+    law = "; ".join(
+        f"x{n} = {draw.uniform(60, 250)} + {draw.uniform(0, 150)} * t; y{n} = {100 + 55 * n}"
+        for n in range(count)
+    )
+    return Scene(
+        law,
+        [draw.choice(list(PAINTS))] * count,
+        [f'check = "count", of = "a", count = {claimed}'],
+        2,
+        decoys=0,
+    )
 
 
 FLAWS: dict[str, list[Callable[[str, random.Random], Scene]]] = {
@@ -102,11 +136,17 @@ def film(sealab: Path, folder: Path, seed: int, level: int) -> str:
     universe = [
         f'name = "scene"\nobserve = {[f"{axis}{n}" for n in bodies for axis in "xy"]}\nstart = "{scene.start}"',
         f'scenery.decoys = {scene.decoys}\nforms.only.law = "size = {radius}; {scene.law}"',
-        *(f'bodies.b{n} = {{ x = "x{n}", y = "y{n}", radius = {radius}, colour = "{PAINTS[scene.colours[n]]}" }}' for n in bodies),
+        *(
+            f'bodies.b{n} = {{ x = "x{n}", y = "y{n}", radius = {radius}, colour = "{PAINTS[scene.colours[n]]}" }}'
+            for n in bodies
+        ),
     ]
     plan = [
         f"scale = {scene.scale}",
-        *(f'objects.{name} = {{ colour = "{colour}", shape = "round" }}' for name, colour in zip("ab", scene.colours, strict=False)),
+        *(
+            f'objects.{name} = {{ colour = "{colour}", shape = "round" }}'
+            for name, colour in zip("ab", scene.colours, strict=False)
+        ),
         "claims = [",
         *(f"{{ says = {json.dumps(claim)}, {claim} }}," for claim in scene.claims),
         "]",
@@ -126,4 +166,6 @@ def write(sealab: Path, folder: Path, seeds: range, level: int) -> None:
         labels = list(pool.map(lambda seed: film(sealab, folder, seed, level), seeds))
     clips = (f'[[clips]]\nvideo = "{seed}.mp4"\nplan = "{seed}.toml"\n' for seed in seeds)
     (folder / "manifest.toml").write_text("".join(clips))
-    (folder / "labels.toml").write_text("".join(f'"{seed}.mp4" = "{label}"\n' for seed, label in zip(seeds, labels, strict=True)))
+    (folder / "labels.toml").write_text(
+        "".join(f'"{seed}.mp4" = "{label}"\n' for seed, label in zip(seeds, labels, strict=True))
+    )

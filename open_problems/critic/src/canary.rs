@@ -9,9 +9,11 @@ use sealab_sdk::{
 };
 
 use crate::routing::Bench;
+use crate::subject::distance;
 
 const FRAMES: usize = 12;
 const SIGN: [f64; 2] = [240.0, 62.0];
+const SIGN_RADIUS: f64 = 50.0;
 const WORDS: &str = "SEAL 42";
 const BEEP: f64 = 0.6;
 /// In pixels, and in seconds.
@@ -56,17 +58,20 @@ pub fn try_out(
         .persist(vec![Examination { video, sensor: card.name.clone(), frames: 0..frames, work }])?
         .remove(0);
 
-    let is_near =
-        |[x, y]: [f64; 2], [own_x, own_y]: [f64; 2]| (x - own_x).hypot(y - own_y) < NEAR[0];
     // An instrument that knows nothing in the clip must find nothing.
     let place = |frame: usize| match noun {
         Some("stop sign") => Some(SIGN),
         Some("ball") | None => Some(ball(frame)),
         Some(_) => None,
     };
+    // The letters may cut the sign into parts.
     let is_seen = |(frame, found): (usize, &Vec<Detection>)| {
-        found.len() == place(frame).iter().len()
-            && found.iter().zip(place(frame)).all(|(own, place)| is_near(own.centre, place))
+        let is_on_it = |own: &Detection| {
+            place(frame).is_some_and(|place| {
+                distance(own.centre, place) < if place == SIGN { SIGN_RADIUS } else { NEAR[0] }
+            })
+        };
+        found.is_empty() == place(frame).is_none() && found.iter().all(is_on_it)
     };
     let is_right = match (&examined, operation) {
         (Examined::Abstained(reason), Operation::Track) => return Err(Error::invalid(reason)),
@@ -76,7 +81,7 @@ pub fn try_out(
         }
         (Examined::Track(track), _) => {
             (0..FRAMES)
-                .filter(|&frame| is_near([track.x[frame], track.y[frame]], ball(frame)))
+                .filter(|&frame| distance([track.x[frame], track.y[frame]], ball(frame)) < NEAR[0])
                 .count()
                 > 3 * FRAMES / 4
         }

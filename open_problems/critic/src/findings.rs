@@ -32,7 +32,7 @@ pub fn of_clip(critique: &Critique, plan: &Plan, revise: bool) -> Findings {
         vec![
             json!(own.says),
             json!(own.verdict),
-            json!(format!("{} to {}", own.frames[0], own.frames[1])),
+            json!(format!("{}–{}", own.frames[0], own.frames[1])),
             json!(own.measured),
         ]
     });

@@ -63,7 +63,7 @@ pub fn find(
             let (impacts, unsure) = turns::bounces(&path);
             let mut found = of_rows(path, impacts.iter().map(|row| [row - 1, row + 1]).collect());
             let doubt = Lack::Unknown(format!(
-                "{} bounces are clear, and {unsure} turns are too quick to tell",
+                "{} bounces are clear, and {unsure} turns are too quick or too slight to tell",
                 impacts.len()
             ));
             found.doubt = found.doubt.or((unsure > 0).then_some(doubt));
@@ -77,7 +77,7 @@ pub fn find(
             );
             Occurrences {
                 windows: timed(pair.contacts()),
-                doubt: pair.require_good().err(),
+                doubt: pair.require_unbroken().err(),
                 remark,
                 picture: pair.picture(step),
             }

@@ -72,10 +72,15 @@ impl<'a> Pair<'a> {
     pub fn solid(&self) -> Judged {
         let (step, share) = self.closest();
         let [from, to] = [step, step + 1].map(|own| self.frame(own));
+        // One hides the other for as long as they overlap, and then there is no room to go round.
+        let is_close = |index: usize| {
+            distance(self.offsets[index].1, [0.0; 2])
+                < TOUCHING * self.touching(self.offsets[index].1)
+        };
         let holds = if share > INSIDE {
             self.require_good().map(|()| Some(true))?
         } else {
-            (to - from <= LONGEST_GAP).then_some(false)
+            (to - from <= LONGEST_GAP || is_close(step) && is_close(step + 1)).then_some(false)
         };
         let measured =
             format!("their centres come within {share:.2} of the distance at which they touch");
@@ -115,7 +120,27 @@ impl<'a> Pair<'a> {
             .expect("it has several")
     }
 
-    pub fn require_good(&self) -> Result<(), Lack> {
+    /// They may have met in any gap.
+    pub fn require_unbroken(&self) -> Result<(), Lack> {
+        let [first, second] = [0, 1].map(|own| &self.paths[own].frames);
+        let seen = (0..self.offsets.len()).map(|index| self.frame(index));
+        let ends = Vec::from_iter(
+            [first.start.max(second.start)]
+                .into_iter()
+                .chain(seen)
+                .chain([first.end.min(second.end)]),
+        );
+        let gap = ends
+            .array_windows()
+            .map(|[from, to]| to - from)
+            .max()
+            .filter(|frames| *frames > LASTING + 1);
+        gap.map_or(Ok(()), |frames| {
+            Err(Lack::Unknown(format!("the two are not both in view for {} frames", frames - 1)))
+        })
+    }
+
+    fn require_good(&self) -> Result<(), Lack> {
         self.paths.iter().try_for_each(Path::require_good)
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use sealab_sdk::{Annotation, Detection};
 
 use super::{Judged, Judgement, stretches};
-use crate::evidence::{Evidence, Lack, Reading};
+use crate::evidence::{Evidence, Reading};
 use crate::subject::{LASTING, Path, Subject, distance};
 
 /// A count stands if it is reached in this share of the frames in which anything is seen.
@@ -75,8 +75,8 @@ pub fn permanent(path: &Path<'_>, evidence: &Evidence<'_>) -> Judged {
             && subject.sightings.as_ref().is_some_and(|own| own.whole_at(frame).is_some());
         let what =
             format!("for {} frames from {:.2} s", gap.len(), evidence.video.times[gap.start]);
+        let picture = Annotation { frame: gap.start + 1, ..path.picture(&[row]) };
         if is_sudden && !evidence.subjects().any(is_covered) {
-            let picture = Annotation { frame: gap.start + 1, ..path.picture(&[row]) };
             return Ok(Judgement::new(
                 false,
                 format!("it is whole and in the open, and then gone {what}"),
@@ -84,14 +84,13 @@ pub fn permanent(path: &Path<'_>, evidence: &Evidence<'_>) -> Judged {
             )
             .between(frame, gap.end - 1));
         }
-        doubt.get_or_insert(Lack::Unknown(format!("it is lost {what}, and may be hidden")));
+        doubt.get_or_insert(
+            Judgement::new(None, format!("it is lost {what}, and may be hidden"), picture)
+                .between(frame, gap.end - 1),
+        );
     }
-    doubt.map_or(Ok(()), Err)?;
-    Ok(Judgement::new(
-        true,
-        format!("it is never missing for {LASTING} frames while in view"),
-        path.picture(&[rows.len() - 1]),
-    ))
+    let stays = format!("it is never missing for {LASTING} frames while in view");
+    Ok(doubt.unwrap_or_else(|| Judgement::new(true, stays, path.picture(&[rows.len() - 1]))))
 }
 
 pub fn text(reading: &Reading, frames: &Range<usize>, wanted: &str) -> Judged {

@@ -10,6 +10,10 @@ use crate::subject::Path;
 const HOP: f64 = 0.3;
 /// At an impact it comes and goes at this share of its top speed, or more.
 const SHARP: f64 = 0.55;
+/// Next to a turn, a swing has half its mean speed, and a bounce all of it or more.
+const BRISK: f64 = 0.75;
+/// A turn at a shallower slope than this may be no more than an error of the track.
+const GRAZING: f64 = 0.25;
 /// A shorter leg cannot show whether its ends are sharp.
 const FEWEST_ROWS: usize = 4;
 /// Perspective alone can change a swing by this share.
@@ -35,11 +39,27 @@ pub fn bounces(path: &Path<'_>) -> (Vec<usize>, usize) {
             let is_sharp = |near: [usize; 2], leg: std::ops::Range<usize>| {
                 speed(near[0]).max(speed(near[1])) > SHARP * leg.map(speed).fold(0.0, f64::max)
             };
-            impacts.extend(
-                (is_sharp([turn - 2, turn - 1], start..turn)
-                    && is_sharp([turn, turn + 1], turn..end))
-                .then_some(turn),
-            );
+            // On a slow leg noise can pass for speed, so a fifth of it is set against the whole too.
+            let pace = |far: usize, near: usize| {
+                let gone =
+                    |row: usize| (values[row] - values[turn]).abs() / row.abs_diff(turn) as f64;
+                gone(near) / gone(far)
+            };
+            let [before, after] = [turn - start, end - turn].map(|rows| rows / 5);
+            let is_brisk = before.min(after) < 2
+                || pace(start, turn - before) + pace(end, turn + after) > 2.0 * BRISK;
+            if is_brisk
+                && is_sharp([turn - 2, turn - 1], start..turn)
+                && is_sharp([turn, turn + 1], turn..end)
+            {
+                let [first, last] = [turn - 2, turn + 2].map(|row| path.rows[row].place);
+                let depth = (first[axis] + last[axis] - 2.0 * values[turn]).abs();
+                if depth > GRAZING * (last[1 - axis] - first[1 - axis]).abs() {
+                    impacts.push(turn)
+                } else {
+                    unsure += 1
+                }
+            }
         }
     }
     impacts.sort_unstable();
@@ -48,12 +68,15 @@ pub fn bounces(path: &Path<'_>) -> (Vec<usize>, usize) {
 }
 
 pub fn damping(path: &Path<'_>) -> Judged {
-    let candidates = [principal(path)[0].clone(), path.along(1).collect()]
+    // Not the longest axis, as a ball that bounces along would seem to drift on that.
+    let axes = [0, 1]
+        .map(|axis| Vec::from_iter(path.along(axis)))
         .map(|values| (turning_points(&values, hop(path)), values));
-    // A ball that bounces along turns only in height.
-    let [along, upward] = candidates;
+    let swung = |(turns, values): &(Vec<usize>, Vec<f64>)| {
+        turns.array_windows().map(|&[a, b]| (values[a] - values[b]).abs()).sum::<f64>()
+    };
     let (mut turns, values) =
-        if upward.0.len() > along.0.len() && along.0.len() < 2 { upward } else { along };
+        axes.into_iter().max_by(|a, b| swung(a).total_cmp(&swung(b))).expect("there are two");
     let step = |row: usize| {
         [row.saturating_sub(1), (row + 1).min(values.len() - 1)]
             .map(|other| (values[other] - values[row]).abs())
@@ -77,6 +100,13 @@ pub fn damping(path: &Path<'_>) -> Judged {
             [first, second],
         )
     });
+    // One side gains what the other loses if the whole motion drifts.
+    let all = Vec::from_iter(changes.clone());
+    if all.array_windows().any(|[a, b]| a.0 * b.0 < 0.0 && a.0.abs() > a.1 && b.0.abs() > b.1) {
+        return Err(Lack::Unknown(
+            "its swings drift, so their reach says nothing of their size".into(),
+        ));
+    }
     let said = |by: f64, rows: [usize; 2], words: &str, holds: bool| {
         let measured =
             format!("at {:.2} s it {words} by {:.1} px", path.rows[rows[1]].time, by.abs());

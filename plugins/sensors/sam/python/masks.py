@@ -50,7 +50,9 @@ def summarise(
             frame=frame,
             identity=identity,
             centre=points.mean(axis=0),
-            bounds=tuple(np.r_[points.min(axis=0) - cell / 2, points.max(axis=0) + cell / 2].tolist()),
+            bounds=tuple(
+                np.r_[points.min(axis=0) - cell / 2, points.max(axis=0) + cell / 2].tolist()
+            ),
             area=float(len(cells) * cell.prod()),
             width=4 * float(np.sqrt(max(narrowest, 0))),
             border=bool(points.min() < EDGE or (points > last - EDGE).any()),

@@ -7,7 +7,19 @@ from typing import ClassVar, Literal
 from linking import link
 from meta_sam_parser import FramePrompt, PromptBox, PromptObject, PromptPoint, build_object_prompt
 from reply import read_masks
-from sealab import Clip, Detection, Footage, Found, Instrument, Invalid, Prompt, SensorCard, Task, Track, View
+from sealab import (
+    Clip,
+    Detection,
+    Footage,
+    Found,
+    Instrument,
+    Invalid,
+    Prompt,
+    SensorCard,
+    Task,
+    Track,
+    View,
+)
 
 
 @dataclass
