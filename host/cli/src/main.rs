@@ -61,9 +61,13 @@ enum Command {
     Models(commands::models::Arguments),
     Spend(commands::spend::Arguments),
     /// Make, check, install and list plugins.
-    #[command(subcommand)]
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  sealab plugin list\n  sealab plugin new scientist mine"
+    )]
     Plugin(commands::plugin::Command),
     Doctor(commands::doctor::Arguments),
+    Completions(commands::completions::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -97,6 +101,7 @@ fn dispatch(Cli { json, trust, verbose, command }: Cli) -> Result<ExitCode> {
         Command::Models(arguments) => arguments.execute(&registry.home, output),
         Command::Spend(arguments) => arguments.execute(&registry.home, output),
         Command::Doctor(arguments) => arguments.execute(&registry.home, output),
+        Command::Completions(arguments) => arguments.execute(),
         Command::Plugin(command) => command.execute(&registry, output),
     }
 }

@@ -106,19 +106,25 @@ impl<'a> Desk<'a> {
         }
     }
 
-    /// The same for a problem's query, whose reply needs no seal.
+    /// The same for a problem's query, whose reply needs no seal. If there is none, the episode is ended.
     pub fn interview(
         &mut self,
         plugin: &Plugin,
         scientist: Result<Instance>,
         query: Query,
-    ) -> Result<Value, Input> {
-        let mut scientist = scientist.map_err(|error| Input::Fault(error.message))?;
-        let reply = scientist
-            .call(Call::Answer(query), &Seat(RefCell::new(self)))
-            .and_then(Response::try_from);
-        let Response(reply) = reply.map_err(|error| Input::Forfeit(plugin.blame(error).message))?;
-        self.interruption().map_or(Ok(reply), Err)
+    ) -> Value {
+        let seat = Seat(RefCell::new(self));
+        let ending = match scientist
+            .map(|mut own| own.call(Call::Answer(query), &seat).and_then(Response::try_from))
+        {
+            Err(error) => Input::Fault(error.message),
+            Ok(Ok(Response(reply))) if !self.is_due() => return reply,
+            Ok(reply) => Input::Forfeit(
+                reply.err().map(|error| plugin.blame(error).message).unwrap_or_default(),
+            ),
+        };
+        self.end(ending);
+        Value::Null
     }
 
     /// Serves one of a scientist's calls.

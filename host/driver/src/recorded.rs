@@ -75,8 +75,11 @@ pub(crate) fn sit<'a>(
     measurements.into_iter().for_each(|measurement| desk.record(Entry::Experiment(measurement)));
     let reply = match query {
         Some(query) => desk.interview(scientist, instance, query),
-        None => Err(desk.seat(scientist, instance)),
+        None => {
+            let ending = desk.seat(scientist, instance);
+            desk.end(ending);
+            Value::Null
+        }
     };
-    let reply = reply.map_err(|ending| desk.end(ending)).unwrap_or_default();
     Ok((desk.entries, reply))
 }

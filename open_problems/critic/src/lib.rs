@@ -26,7 +26,7 @@ pub struct Critic;
 
 /// Does a video show what is claimed of it?
 #[derive(Parser)]
-#[command(bin_name = "sealab problem critic", no_binary_name = true, group(ArgGroup::new("claims").required(true)))]
+#[command(bin_name = "sealab problem critic", no_binary_name = true, after_help = "Example:\n  sealab problem critic clip.mp4 --plan plan.toml", group(ArgGroup::new("claims").required(true)))]
 struct Arguments {
     #[arg(required_unless_present = "manifest", conflicts_with = "manifest")]
     video: Option<String>,

@@ -77,7 +77,7 @@ impl Sightings {
                     frames.len()
                 )));
             }
-            ..LASTING => return Err(Lack::Unknown(format!("`{name}` is only glimpsed"))),
+            1..LASTING => return Err(Lack::Unknown(format!("`{name}` is only glimpsed"))),
             _ => {}
         }
         if is_crowded(&frames) {

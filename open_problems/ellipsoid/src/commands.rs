@@ -21,6 +21,7 @@ pub struct Ellipsoid;
 #[command(
     bin_name = "sealab problem ellipsoid",
     no_binary_name = true,
+    after_help = "Example:\n  sealab problem ellipsoid measure --d 30",
     args_conflicts_with_subcommands = true
 )]
 struct Arguments {

@@ -25,7 +25,11 @@ pub struct Literacy;
 
 /// Can a scientist induce, state and apply a physics that is not ours?
 #[derive(Parser)]
-#[command(bin_name = "sealab problem literacy", no_binary_name = true)]
+#[command(
+    bin_name = "sealab problem literacy",
+    no_binary_name = true,
+    after_help = "Example:\n  sealab problem literacy impetus aether --scientist llm:model=spark"
+)]
 struct Arguments {
     /// Names or files of frameworks [default: all that are registered].
     frameworks: Vec<String>,

@@ -20,7 +20,11 @@ pub struct PredictiveCredit;
 
 /// Does what a scientist sealed help a fresh forecaster to predict its world?
 #[derive(Parser)]
-#[command(name = "sealab problem predictive_credit", no_binary_name = true)]
+#[command(
+    bin_name = "sealab problem predictive_credit",
+    no_binary_name = true,
+    after_help = "Example:\n  sealab problem predictive_credit runs"
+)]
 struct Arguments {
     /// A folder of ledgers, or a study's.
     runs: String,

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod budget;
+pub mod completions;
 pub mod doctor;
 pub mod instrument;
 pub mod measure;
