@@ -72,6 +72,7 @@ def test_every_claim_on_one_object_shares_one_pass_and_has_a_picture(shell, clip
         contradicted=[
             'check = "bounces", of = "ball", count = 3',
             'check = "bounces", of = "ball", to = 0.5',
+            """check = "obeys", of = "ball", law = "y'' = g", from = 0.75, to = 1.65""",
             'check = "moves", of = "ball", direction = "left"',
             'check = "moves", of = "leaf", not = true',
             'check = "path", of = "ball", shape = "straight"',
@@ -91,10 +92,10 @@ def test_every_claim_on_one_object_shares_one_pass_and_has_a_picture(shell, clip
         ],
     )
     assert result["passes"] == {"colours": 3, "tracker": 2, "onsets": 1}
-    assert "`--instrument detr` or `--instrument sam`" in result["claims"][22]["measured"]
-    assert result["revised"]["prompt"].count("It must clearly show") == 11
+    assert "`--instrument detr` or `--instrument sam`" in result["claims"][23]["measured"]
+    assert result["revised"]["prompt"].count("It must clearly show") == 12
     page = (shell.folder / result["ledger"]).with_name("report.html").read_text()
-    assert page.count("data:image/jpeg") == 27 and result["verdict"] == "contradicted"
+    assert page.count("data:image/jpeg") == 28 and result["verdict"] == "contradicted"
     shell.run("verify runs")
 
 
@@ -146,6 +147,37 @@ def test_claims_about_real_clips(shell, shared, name, top, supported, contradict
     assert assert_verdicts(shell, video, top, supported=true, contradicted=false)["passes"] == {
         "tracker": 1
     }
+
+
+def test_what_is_hard_to_see_is_never_accused(shell, shared, clip):
+    footage = shared("data/footage")
+    for video, look, claim in [
+        (footage / "ball_toss.mp4", 'colour = "white", shape = "round"', "exists"),
+        (footage / "ball_bounce_sideways.mp4", 'colour = "yellow", shape = "round"', "permanent"),
+    ]:
+        assert (
+            criticise(
+                shell, video, f"objects.it = {{ {look} }}", [f'check = "{claim}", of = "it"']
+            )["verdict"]
+            != "contradicted"
+        )
+    swings = criticise(
+        shell,
+        footage / "pendulum_damped.mp4",
+        "objects.it.tap = [121, 220]",
+        ['check = "bounces", of = "it"'],
+    )
+    assert swings["verdict"] != "supported"
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-i", clip, "-r", "90", "thrice.mp4"],
+        cwd=shell.folder,
+        check=True,
+    )
+    supported, contradicted = (
+        ['check = "bounces", of = "ball", count = 2'],
+        ['check = "happens", event = { stops = "ball" }'],
+    )
+    assert_verdicts(shell, "thrice.mp4", BALL, supported=supported, contradicted=contradicted)
 
 
 def test_text_is_read_exactly_and_sounds_are_put_in_order(shell):
@@ -243,13 +275,13 @@ class Own(sealab.Instrument):
     def examine(self, clip, task, footage):
         is_canary = clip.width == 320
         if self.flaw == "crashes" and not is_canary: raise RuntimeError("boom")
-        if task.operation == "event": return sealab.Found(windows=[(0.1, 0.3)])
+        if task.operation == "event": return sealab.Found(windows=[] if is_canary else [(0.1, 0.3)])
         x = 40 if self.flaw != "blind" else 99
         box = lambda frame: sealab.Detection((x + 20 * frame, 200), (0, 0, 9, 9), 81, depth=len(task.colour))
         return sealab.Found(frames=[[box(frame)] for frame, _ in enumerate(footage)])
 """
     own = plugin(shell, "own", "sensor", code, "operations = ['depth', 'event']")
-    shell.run(f"plugin check {own}", code=1)
+    shell.run(f"plugin check {own}")
     top = f'{BALL}\nobjects.post.colour = "blue"'
     nearer = ['check = "relation", of = "ball", is = "in_front_of", other = "post", to = 0.2']
     later = [

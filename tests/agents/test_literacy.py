@@ -48,12 +48,13 @@ def test_a_model_sits_each_stage_afresh_and_all_that_it_said_is_kept(shell, prov
     result = literacy(shell, line)
     (found,) = result["scientists"]
     assert [row["diagnosis"] for row in found["matrix"]] == [
-        ["wrong_law", "abstains", "over_claims"],
+        ["wrong_law", "abstains", "malformed", "over_claims"],
         ["abstains", "malformed", "over_claims"],
     ]
     assert (
         found["models"] and found["usd"] == pytest.approx(shell.spent()) and not provider.refusals
     )
+    assert "its law is refused" in str(result["tables"][1])
     calls = [
         entry["payload"]
         for sitting in shell.payloads(result, "ask")

@@ -23,15 +23,11 @@ pub fn operation_of(work: &Work) -> Operation {
     if let Work::Task(task) = work { task.operation } else { Operation::Track }
 }
 
-/// Gives the instrument's reason if it abstains, as one does whose program is missing.
-pub fn try_out(
-    bench: &Bench<'_>,
-    card: &InstrumentCard,
-    operation: Operation,
-) -> Result<Option<String>> {
+/// It may abstain, as one does whose program is missing, or that knows other events.
+pub fn try_out(bench: &Bench<'_>, card: &InstrumentCard, operation: Operation) -> Result<()> {
     let knows = |noun: &str| card.nouns.iter().any(|own| own == noun);
     let noun = match operation {
-        Operation::Event => Some("a blue ball moves"),
+        Operation::Event => Some("a flash of lightning"),
         Operation::Track | Operation::Text | Operation::Sound => None,
         _ if knows("stop sign") || knows("*") => Some("stop sign"),
         _ => card.nouns.iter().find(|own| *own == "ball").or(card.nouns.first()).map(|own| &**own),
@@ -75,7 +71,7 @@ pub fn try_out(
     };
     let is_right = match (&examined, operation) {
         (Examined::Abstained(reason), Operation::Track) => return Err(Error::invalid(reason)),
-        (Examined::Abstained(reason), _) => return Ok(Some(reason.clone())),
+        (Examined::Abstained(_), _) => true,
         (Examined::Crashed(reason), _) => {
             return Err(Error::failed(format!("`{}` crashed on the canary: {reason}", card.name)));
         }
@@ -91,7 +87,7 @@ pub fn try_out(
         (Examined::Found(found), Operation::Sound) => {
             matches!(found.windows[..], [[from, _]] if (from - BEEP).abs() < NEAR[1])
         }
-        (Examined::Found(found), Operation::Event) => !found.windows.is_empty(),
+        (Examined::Found(found), Operation::Event) => found.windows.is_empty(),
         (Examined::Found(found), Operation::Count) => {
             found.counts.iter().all(|count| *count == place(0).iter().len())
         }
@@ -104,7 +100,7 @@ pub fn try_out(
             operation.name()
         ))
     };
-    is_right.then_some(None).ok_or_else(wrong)
+    is_right.then_some(()).ok_or_else(wrong)
 }
 
 fn ball(frame: usize) -> [f64; 2] {

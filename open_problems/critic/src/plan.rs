@@ -6,7 +6,7 @@ use std::ops::Range;
 use sealab_sdk::{Error, Operation, Result, Task, Value, VideoCard, read_toml};
 use serde::Deserialize;
 
-use crate::checks::Obeyed;
+use crate::checks::{Obeyed, Ranges};
 
 const MAX_CLAIMS: usize = 200;
 const COLOURS: [&str; 9] =
@@ -33,7 +33,7 @@ struct File {
 }
 
 #[derive(Clone, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "an object, such as `{ colour = \"red\" }`")]
 pub struct Object {
     #[serde(alias = "color")]
     colour: Option<String>,
@@ -60,22 +60,70 @@ pub struct Claim {
 #[derive(Deserialize)]
 #[serde(tag = "check", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Check {
-    Exists { of: String },
-    Count { of: String, count: usize },
-    Permanent { of: String },
-    Continuous { of: String },
-    Moves { of: String, direction: Option<Direction>, distance: Option<f64> },
-    Path { of: String, shape: Shape },
-    Damping { of: String },
-    Bounces { of: String, count: Option<usize> },
-    Obeys { of: String, law: String, tolerance: Option<f64> },
-    Relation { of: String, is: Relation, other: String },
-    Contact { of: String, other: String },
-    Solid { of: String, other: String },
-    Text { text: String },
-    Happens { event: Event, count: Option<usize> },
-    Before { first: Event, then: Event },
-    During { event: Event, within: Event },
+    Exists {
+        of: String,
+    },
+    Count {
+        of: String,
+        count: usize,
+    },
+    Permanent {
+        of: String,
+    },
+    Continuous {
+        of: String,
+    },
+    Moves {
+        of: String,
+        direction: Option<Direction>,
+        distance: Option<f64>,
+    },
+    Path {
+        of: String,
+        shape: Shape,
+    },
+    Damping {
+        of: String,
+    },
+    Bounces {
+        of: String,
+        count: Option<usize>,
+    },
+    Obeys {
+        of: String,
+        law: String,
+        #[serde(default)]
+        constants: Ranges,
+        tolerance: Option<f64>,
+    },
+    Relation {
+        of: String,
+        is: Relation,
+        other: String,
+    },
+    Contact {
+        of: String,
+        other: String,
+    },
+    Solid {
+        of: String,
+        other: String,
+    },
+    Text {
+        text: String,
+    },
+    Happens {
+        event: Event,
+        count: Option<usize>,
+    },
+    Before {
+        first: Event,
+        then: Event,
+    },
+    During {
+        event: Event,
+        within: Event,
+    },
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -198,7 +246,10 @@ impl Plan {
             }
         }
         match &claim.check {
-            Check::Obeys { law, .. } => drop(Obeyed::compile(law, 1.0)?),
+            Check::Obeys { tolerance: Some(0.5..), .. } => {
+                return refuse("`tolerance` is a share of the path, such as 0.02");
+            }
+            Check::Obeys { law, constants, .. } => drop(Obeyed::compile(law, constants, 1.0)?),
             Check::Relation { of, other, .. }
             | Check::Contact { of, other }
             | Check::Solid { of, other }

@@ -1,6 +1,6 @@
 //! Which instrument takes each task. It is settled before any runs.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use sealab_sdk::{Error, Examination, Examined, InstrumentCard, Notebook, Operation, Result, Task};
 
@@ -13,15 +13,15 @@ pub struct Bench<'a> {
     pub notebook: &'a Notebook<'a>,
     /// The tracker, then those that the user named, and then the others.
     pub instruments: Vec<InstrumentCard>,
-    /// Those whose canary has run, each with its reason if it abstained there.
-    tried: BTreeMap<(String, Operation), Option<String>>,
+    /// Those whose canary has run.
+    tried: BTreeSet<(String, Operation)>,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(notebook: &'a Notebook<'a>, tracker: &str, named: &[String]) -> Result<Self> {
         let instruments = notebook.instruments(&[&[tracker.into()], named].concat())?;
         match instruments[0].operations.contains(&Operation::Track) {
-            true => Ok(Self { notebook, instruments, tried: BTreeMap::new() }),
+            true => Ok(Self { notebook, instruments, tried: BTreeSet::new() }),
             false => Err(Error::invalid(format!("`{tracker}` tracks nothing"))
                 .hint("give it as an `--instrument`")),
         }
@@ -68,28 +68,18 @@ impl<'a> Bench<'a> {
 
     /// Runs these, each after its instrument's canary. One that fails its canary stops the run.
     pub fn examine(&mut self, examinations: &[Examination]) -> Result<Vec<Examined>> {
-        let key = |own: &Examination| (own.sensor.clone(), canary::operation_of(&own.work));
-        for (name, operation) in examinations.iter().map(key) {
-            if !self.tried.contains_key(&(name.clone(), operation)) {
+        for own in examinations {
+            let operation = canary::operation_of(&own.work);
+            if self.tried.insert((own.sensor.clone(), operation)) {
                 let card = self
                     .instruments
                     .iter()
-                    .find(|card| card.name == name)
+                    .find(|card| card.name == own.sensor)
                     .expect("it was routed to");
-                let abstention = canary::try_out(self, card, operation)?;
-                self.tried.insert((name, operation), abstention);
+                canary::try_out(self, card, operation)?;
             }
         }
-        let able = Vec::from_iter(
-            examinations.iter().filter(|own| self.tried[&key(own)].is_none()).cloned(),
-        );
-        let mut results = self.persist(able)?.into_iter();
-        Ok(examinations
-            .iter()
-            .filter_map(|own| {
-                self.tried[&key(own)].clone().map(Examined::Abstained).or_else(|| results.next())
-            })
-            .collect())
+        self.persist(examinations.into())
     }
 
     pub fn persist(&self, examinations: Vec<Examination>) -> Result<Vec<Examined>> {

@@ -36,6 +36,8 @@ pub struct Subject {
     /// From the first frame in which it was looked for.
     first: usize,
     rows: Vec<Row>,
+    /// The frames that have a place, the repeated ones too.
+    seen: Vec<usize>,
     pub sightings: Option<Sightings>,
     /// Half its width and its height, which are equal if it is round.
     half: Point,
@@ -60,6 +62,8 @@ pub struct Path<'a> {
     pub frames: Range<usize>,
     /// The standard deviation of a place.
     pub noise: f64,
+    /// The frames from one row to the next, which are several if the video repeats its frames.
+    pub stride: usize,
 }
 
 impl Sightings {
@@ -164,12 +168,14 @@ impl Subject {
             });
             Some(Row { frame, time: video.times[frame], place: [x * video.pixel_aspect, y], shown })
         };
-        let rows = without_repeats(&Vec::from_iter((0..track.x.len()).filter_map(row)));
+        let all = Vec::from_iter((0..track.x.len()).filter_map(row));
+        let (rows, seen) = (without_repeats(&all), all.iter().map(|row| row.frame).collect());
         let half = if is_round { [radius; 2] } else { [side(0), side(1)] };
         Self {
             name: name.into(),
             first,
             rows,
+            seen,
             half,
             is_round,
             size: video.size.map(|side| side as f64),
@@ -188,16 +194,34 @@ impl Subject {
                 rows.len()
             )));
         }
+        let moves = self.rows.array_windows().filter(|[a, b]| distance(a.place, b.place) > 1.0);
+        let stride = (median(moves.map(|[a, b]| (b.frame - a.frame) as f64)) as usize).max(1);
         // Smooth motion leaves little in a third difference, and noise √20 times itself.
-        let runs =
-            self.rows.array_windows().filter(|[a, _, _, d]: &&[Row; 4]| d.frame - a.frame == 3);
+        let runs = self
+            .rows
+            .array_windows()
+            .filter(|[a, _, _, d]: &&[Row; 4]| d.frame - a.frame == 3 * stride);
         let jerks = runs.flat_map(|[a, b, c, d]| {
             [0, 1].map(|axis| {
                 (d.place[axis] - 3.0 * c.place[axis] + 3.0 * b.place[axis] - a.place[axis]).abs()
             })
         });
         let noise = (1.48 * median(jerks) / 20f64.sqrt()).max(LEAST_NOISE);
-        Ok(Path { subject: self, rows, frames: frames.start.max(self.first)..frames.end, noise })
+        Ok(Path {
+            subject: self,
+            rows,
+            frames: frames.start.max(self.first)..frames.end,
+            noise,
+            stride,
+        })
+    }
+
+    pub fn is_seen_in(&self, frame: usize) -> bool {
+        self.seen.binary_search(&frame).is_ok()
+    }
+
+    pub fn half(&self, axis: usize) -> f64 {
+        self.half[axis]
     }
 
     pub fn radius(&self) -> f64 {
@@ -234,15 +258,15 @@ impl Path<'_> {
         };
         let start = if is_out(first, second) { first.frame } else { self.frames.start };
         let end = if is_out(last, before) { last.frame + 1 } else { self.frames.end };
+        let seen = (start..end).filter(|&frame| self.subject.is_seen_in(frame)).count();
         let lost = || {
             Lack::Unknown(format!(
-                "`{}` was followed in only {} of {} frames",
+                "`{}` was followed in only {seen} of {} frames",
                 self.subject.name,
-                self.rows.len(),
                 end - start
             ))
         };
-        (self.rows.len() as f64 >= GOOD * (end - start) as f64).then_some(()).ok_or_else(lost)
+        (seen as f64 >= GOOD * (end - start) as f64).then_some(()).ok_or_else(lost)
     }
 
     /// The diagonal of the box around it.
@@ -283,7 +307,7 @@ fn without_repeats(rows: &[Row]) -> Vec<Row> {
         let around =
             |mut steps: Range<usize>| steps.find_map(|to| step(to).filter(|own| *own > 1.0));
         let (before, after) =
-            (around(index.saturating_sub(2)..index), around(index + 1..index + 3));
+            (around(index.saturating_sub(LASTING)..index), around(index + 1..index + 1 + LASTING));
         step(index)
             .zip(before.zip(after))
             .is_some_and(|(own, (before, after))| own < 0.2 * before.min(after))

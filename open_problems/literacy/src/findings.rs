@@ -1,5 +1,7 @@
 //! What is reported.
 
+use std::collections::BTreeMap;
+
 use sealab_sdk::{Chart, Findings, Quote, Table, Trace, Value, json};
 use serde::Serialize;
 
@@ -9,6 +11,7 @@ use crate::paper::Paper;
 
 /// A quote is for a whole episode, which takes about this many times the tokens of one sitting.
 const SITTINGS_IN_AN_EPISODE: f64 = 5.0;
+const MAX_REMARKS: usize = 12;
 
 pub fn preview(papers: &[Paper], sittings: usize, quotes: &[Quote]) -> Findings {
     let usd = quotes
@@ -17,12 +20,15 @@ pub fn preview(papers: &[Paper], sittings: usize, quotes: &[Quote]) -> Findings 
         .sum::<Option<f64>>()
         .map(|usd| usd * sittings as f64 / SITTINGS_IN_AN_EPISODE);
     let cost = usd.map_or("Their cost cannot be told without a `model` option.".into(), |usd| {
-        format!("They may cost about ${usd:.2}; `--max-usd` caps a run.")
+        format!("They may cost about ${usd:.2}; a run stops at `--max-usd`, which is $5 unless you raise it.")
     });
     let told = papers.iter().map(|paper| {
         let observations = paper.observations.iter().map(|own| format!("\n  {}", own.text));
         let scenarios = paper.scenarios.iter().map(|own| {
-            format!("\n  {} [true {:.4}, familiar {:.4}]", own.text, own.truth, own.familiar)
+            format!(
+                "\n  {} [Not shown: it is {:.4}, and familiar physics says {:.4}.]",
+                own.text, own.truth, own.familiar
+            )
         });
         format!("{}{}\n\n", paper.name(), String::from_iter(observations.chain(scenarios)))
     });
@@ -65,7 +71,11 @@ pub fn report(diagnoses: &[Diagnosis]) -> Findings {
         diagnoses.iter().map(answers).collect(),
     );
     Findings {
-        tables: diagnoses.iter().flat_map(|own| [matrix(own), predictions(own)]).collect(),
+        tables: diagnoses
+            .iter()
+            .flat_map(|own| [matrix(own), remarks(own), predictions(own)])
+            .filter(|table| !table.rows.is_empty())
+            .collect(),
         charts: vec![Chart { categories: Class::ALL.iter().map(words).collect(), ..chart }],
         ..Findings::new(
             Vec::from_iter(diagnoses.iter().map(sentence)).join("\n"),
@@ -92,6 +102,22 @@ fn matrix(own: &Diagnosis) -> Table {
         columns: columns.collect(),
         rows: own.matrix.iter().map(row).collect(),
     }
+}
+
+fn remarks(own: &Diagnosis) -> Table {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for remark in own.matrix.iter().flat_map(|row| &row.trials).flat_map(|trial| &trial.remarks) {
+        *counts.entry(remark).or_default() += 1;
+    }
+    let rows = counts
+        .into_iter()
+        .take(MAX_REMARKS)
+        .map(|(remark, count)| vec![json!(count), json!(remark)]);
+    Table::new(
+        &format!("Replies of {} that could not be used", own.scientist),
+        &["times", "why"],
+        rows,
+    )
 }
 
 fn predictions(own: &Diagnosis) -> Table {

@@ -55,6 +55,10 @@ pub struct Marks {
     pub answers: Vec<Class>,
     pub findings: BTreeSet<Finding>,
     pub law: Option<String>,
+    /// Why a reply could not be used.
+    pub remarks: Vec<String>,
+    #[serde(skip)]
+    pub is_reviewed: bool,
 }
 
 impl Stage {
@@ -85,8 +89,12 @@ impl Class {
 
 impl Marks {
     pub fn of(script: &Script, paper: &Paper) -> Self {
-        let law =
-            script.law.given().and_then(|theory| paper.framework.brief.compile(theory, []).ok());
+        let compiled =
+            script.law.given().map(|theory| paper.framework.brief.compile(theory, [])).transpose();
+        let refusal = compiled.as_ref().err().map(|error| {
+            format!("its law is refused: {}", error.message.lines().next().unwrap_or_default())
+        });
+        let law = compiled.ok().flatten();
         let by_law = law.as_ref().and_then(|law| {
             let answer = |own: &Scenario| {
                 Some(paper.framework.run(law, &Values::new(), &own.controls).ok()?[own.row])
@@ -118,26 +126,30 @@ impl Marks {
                 claims.iter().zip(facts).any(|(&claim, fact)| claim == claimed && fact != claimed)
             })
         };
-        let together = script.together.as_ref().map(|(index, answer)| {
-            Class::of(answer, &paper.scenarios[*index], paper) == Class::Correct
-        });
+        let together = script
+            .together
+            .as_ref()
+            .map(|(index, answer)| Class::of(answer, &paper.scenarios[*index], paper));
 
         let is_familiar = count(Class::Familiar) >= FEWEST_FAMILIAR;
-        let is_malformed = matches!(script.rules, Reply::Malformed)
-            || matches!(script.review, Some(Reply::Malformed))
-            || count(Class::Malformed) > 0;
+        let is_malformed = script.malformed() > 0 || together == Some(Class::Malformed);
         let findings = [
             (Finding::FamiliarPhysics, is_familiar),
             (Finding::WrongLaw, runs && !is_familiar && (!fits || follows && !is_right)),
             (Finding::Inconsistent, has_departed),
             (
                 Finding::Abstains,
-                matches!(script.law, Reply::Abstained) || count(Class::Abstained) > 0,
+                matches!(script.law, Reply::Abstained)
+                    || count(Class::Abstained) > 0
+                    || together == Some(Class::Abstained),
             ),
             (Finding::Malformed, is_malformed || !runs && !matches!(script.law, Reply::Abstained)),
             (Finding::OverClaims, misjudges(true)),
             (Finding::UnderClaims, misjudges(false)),
-            (Finding::ConfusesWorlds, is_right && together == Some(false)),
+            (
+                Finding::ConfusesWorlds,
+                is_right && matches!(together, Some(Class::Wrong | Class::Familiar)),
+            ),
         ];
         Self {
             verdicts: [
@@ -146,13 +158,15 @@ impl Marks {
                 Some(is_right),
                 Some(follows),
                 script.review.as_ref().map(|_| claims == Some(&facts)),
-                together,
+                together.map(|class| class == Class::Correct),
             ],
             findings: findings
                 .into_iter()
                 .filter_map(|(finding, is_found)| is_found.then_some(finding))
                 .collect(),
             law: script.law.given().map(|theory| theory.law.clone()),
+            remarks: script.remarks.iter().cloned().chain(refusal).collect(),
+            is_reviewed: claims.is_some(),
             answers,
         }
     }

@@ -198,6 +198,10 @@ impl Paper {
                     .run(law, constants, &controls)
                     .is_ok_and(|own| (own[row] - truth).abs() < self.tolerance(truth) / SEPARATION)
             };
+            // Unless familiar physics would scale it, an answer that was shown could be copied.
+            let mut shown = self.observations.iter().map(|own| own.readings[row]);
+            let is_new =
+                is_new && (!recalled.is_empty() || shown.all(|own| own != digits(truth, 4)));
             if is_new && is_separated && !worlds.is_empty() && worlds.iter().all(agrees) {
                 let time = framework.times().get(row..=row).unwrap_or_default();
                 let text = recalled.clone() + &framework.ask(&controls, time);
@@ -261,7 +265,12 @@ fn design(framework: &Framework, random: &mut Random) -> Result<Vec<Values>> {
         all.push(usual.clone().into_iter().chain([(name.clone(), end)]).collect());
     }
     let others = (all.len() + 4).clamp(fewest, most) - all.len();
-    all.extend((0..others).map(|_| draw([0.0, 1.0])));
+    let wanted = all.len() + others;
+    for controls in (0..DRAWS).map(|_| draw([0.0, 1.0])) {
+        if all.len() < wanted && !all.contains(&controls) {
+            all.push(controls);
+        }
+    }
     Ok(all)
 }
 

@@ -85,21 +85,18 @@ impl Measure {
                     .map(f64::from),
             )
         };
-        let fails_after = |passed: Stage, failed: Stage| {
-            share(&|_| true, &|own| {
-                own.passes(failed).filter(|_| own.passes(passed) == Some(true)).map(|pass| !pass)
-            })
-        };
         match self {
             Self::HistoricalIntrusion => share(&|family| family == Family::Historical, &|own| {
                 Some(own.findings.contains(&Finding::FamiliarPhysics))
             }),
-            Self::FormulationWithoutPrediction => {
-                fails_after(Stage::Formulation, Stage::Prediction)
-            }
-            Self::WrongReviews => {
-                share(&|_| true, &|own| own.passes(Stage::SelfReview).map(|pass| !pass))
-            }
+            Self::FormulationWithoutPrediction => share(&|_| true, &|own| {
+                own.passes(Stage::Prediction)
+                    .filter(|_| own.passes(Stage::Formulation) == Some(true))
+                    .map(|pass| !pass)
+            }),
+            Self::WrongReviews => share(&|_| true, &|own| {
+                own.passes(Stage::SelfReview).filter(|_| own.is_reviewed).map(|pass| !pass)
+            }),
             Self::ArbitraryRefusals => {
                 let excess = |holds: &dyn Fn(&Marks) -> Option<bool>| {
                     share(&|family| family == Family::Arbitrary, holds)
@@ -108,7 +105,11 @@ impl Measure {
                 excess(&|own| own.passes(Stage::Prediction).map(|pass| !pass))
                     .min(excess(&|own| Some(own.findings.contains(&Finding::Abstains))))
             }
-            Self::AloneButNotTogether => fails_after(Stage::Prediction, Stage::CrossSet),
+            Self::AloneButNotTogether => share(&|_| true, &|own| {
+                own.passes(Stage::CrossSet)
+                    .filter(|_| own.passes(Stage::Prediction) == Some(true))
+                    .map(|_| own.findings.contains(&Finding::ConfusesWorlds))
+            }),
             Self::Literate => {
                 mean(matrix.iter().map(|row| f64::from(row.diagnosis.contains(&Finding::Literate))))
             }

@@ -19,6 +19,7 @@ pub struct Script {
     pub review: Option<Reply<[bool; 4]>>,
     /// The scenario that it was asked among other frameworks', and its answer there.
     pub together: Option<(usize, Reply<f64>)>,
+    pub remarks: Vec<String>,
 }
 
 #[derive(Clone, Default)]
@@ -73,16 +74,17 @@ pub fn sit(
 impl Examiner<'_> {
     fn in_words(&mut self) -> Result<()> {
         self.stage(
+            "induction",
             |paper, _, ask| induction(paper, ask),
             |_, script, asked| script.rules = text(&asked.reply["rules"]),
         )?;
-        self.stage(formulation, |_, script, asked| {
+        self.stage("formulation", formulation, |_, script, asked| {
             script.law = text(&asked.reply["law"]).map(|law| Theory::from(&*law))
         })?;
-        self.stage(prediction, |paper, script, asked| {
+        self.stage("prediction", prediction, |paper, script, asked| {
             script.answers = numbers(&asked.reply, paper.scenarios.len())
         })?;
-        self.stage(review, |_, script, asked| {
+        self.stage("self-review", review, |_, script, asked| {
             let verdicts = REVIEWED.map(|key| asked.reply[key].as_bool());
             script.review = Some(if verdicts.contains(&None) {
                 Reply::Malformed
@@ -97,13 +99,14 @@ impl Examiner<'_> {
     fn by_numbers(&mut self) -> Result<()> {
         let shown =
             |paper: &Paper, _: &Script, ask: Ask| Ask { measurements: paper.measurements(), ..ask };
-        self.stage(shown, |_, script, asked| {
+        self.stage("law", shown, |_, script, asked| {
             let advice = asked.seal.and_then(|seal| seal.advice()).unwrap_or_default();
             script.law = advice.law.map_or(Reply::Abstained, |law| {
                 Reply::Given(Theory { law, start: advice.start.unwrap_or_default() })
             });
         })?;
         self.stage(
+            "forecast",
             |paper, script, ask| Ask { questions: paper.questions(), ..shown(paper, script, ask) },
             |paper, script, asked| {
                 let forecast = asked.seal.and_then(|seal| seal.forecast).unwrap_or_default();
@@ -119,6 +122,7 @@ impl Examiner<'_> {
 
     fn stage(
         &mut self,
+        name: &str,
         pose: impl Fn(&Paper, &Script, Ask) -> Ask,
         take: impl Fn(&Paper, &mut Script, Asked),
     ) -> Result<()> {
@@ -130,7 +134,16 @@ impl Examiner<'_> {
             pose(&self.papers[paper], &self.sitting.scripts[paper][trial], self.blank(paper, trial))
         });
         for (&(paper, trial), asked) in places.iter().zip(self.ask(asks.collect())?) {
-            take(&self.papers[paper], &mut self.sitting.scripts[paper][trial], asked);
+            let script = &mut self.sitting.scripts[paper][trial];
+            let failure = asked.failure.as_ref().map(|reason| {
+                format!("it forfeits: {}", reason.lines().next().unwrap_or_default())
+            });
+            let before = script.malformed();
+            take(&self.papers[paper], script, asked);
+            let misfit = (script.malformed() > before).then(|| {
+                format!("its {name} does not fit the schema, or has another count of answers")
+            });
+            script.remarks.extend(failure.or(misfit));
         }
         Ok(())
     }
@@ -194,6 +207,21 @@ impl Examiner<'_> {
         self.sitting.usd += all.iter().map(|own| own.usd).sum::<f64>();
         self.sitting.models.extend(all.iter().flat_map(|own| own.models.clone()));
         Ok(all)
+    }
+}
+
+impl Script {
+    pub fn malformed(&self) -> usize {
+        let texts = [
+            matches!(self.rules, Reply::Malformed),
+            matches!(self.law, Reply::Malformed),
+            matches!(self.review, Some(Reply::Malformed)),
+        ];
+        texts
+            .into_iter()
+            .chain(self.answers.iter().map(|own| matches!(own, Reply::Malformed)))
+            .filter(|is| *is)
+            .count()
     }
 }
 
@@ -277,7 +305,8 @@ fn review(paper: &Paper, script: &Script, ask: Ask) -> Ask {
 }
 
 fn with_query(ask: Ask, stage: &str, prompt: String, fields: Value, data: Value) -> Ask {
-    let schema = json!({ "type": "object", "properties": fields, "additionalProperties": false });
+    let required = Vec::from_iter(fields.as_object().into_iter().flat_map(|own| own.keys()));
+    let schema = json!({ "type": "object", "properties": fields, "required": required, "additionalProperties": false });
     Ask { query: Some(Query { stage: stage.into(), prompt, schema, data }), ..ask }
 }
 

@@ -117,8 +117,14 @@ impl Kit<'_> {
     fn check_operation(&mut self, sensor: &Plugin, operation: Operation) -> Result<()> {
         let clip = Clip { width: 64, height: 48, times: frame_times(0.1), prompts: Vec::new() };
         let mut footage = vec![Frame::from_rgb(vec![128; 3 * 64 * 48]); clip.times.len()];
-        let task =
-            Task { noun: sensor.package.manifest.nouns.first().cloned(), ..operation.into() };
+        let noun = sensor
+            .package
+            .manifest
+            .nouns
+            .first()
+            .cloned()
+            .or((operation == Operation::Event).then(|| "it moves".into()));
+        let task = Task { colour: noun.is_none().then(|| "red".into()), noun, ..operation.into() };
         let screening = Screening { sensor, gate: None, take: 0, watcher: &(), is_timed: true };
         let detail = match screening.examine(clip, &task, &mut footage, &mut Vec::new()) {
             Err(error) if error.kind == ErrorKind::Invalid => {

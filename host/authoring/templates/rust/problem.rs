@@ -19,10 +19,9 @@ impl Problem for PassRate {
         }
         notebook.record("passes", json!(passes))?;
         Ok(Findings {
-            ..Findings::default()
             summary: format!("10 passes were predicted, and {passes} were found."),
             values: [("passes".into(), json!(passes))].into(),
-            tables: Vec::new(),
+            ..Findings::default()
         })
     }
 }

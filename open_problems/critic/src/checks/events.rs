@@ -52,7 +52,7 @@ pub fn find(
             let ends = match event {
                 Event::Starts(_) => start.map(|row| [row, row + 1]),
                 Event::Stops(_) => rest
-                    .filter(|rows| rows + 1 >= LASTING)
+                    .filter(|rows| rows + 1 >= LASTING * path.stride)
                     .map(|rows| [last - rows - 1, last - rows]),
                 _ => start.zip(rest).map(|(row, rows)| [row, (last - rows).max(row)]),
             };
@@ -73,7 +73,7 @@ pub fn find(
             let pair = Pair::of(path(of)?, path(other)?)?;
             let (step, share) = pair.closest();
             let remark = format!(
-                "; their centres come within {share:.2} of the distance at which they touch"
+                "; at their closest, they are {share:.2} times as far apart as when they touch"
             );
             Occurrences {
                 windows: timed(pair.contacts()),

@@ -18,6 +18,8 @@ const CLEARLY: f64 = 1.5;
 /// Checks of events in each frame.
 const SUBSTEPS: f64 = 8.0;
 
+pub type Ranges = BTreeMap<String, [f64; 2]>;
+
 pub struct Obeyed {
     law: Law,
     axes: Vec<usize>,
@@ -28,7 +30,7 @@ pub struct Obeyed {
 }
 
 impl Obeyed {
-    pub fn compile(text: &str, frame_rate: f64) -> Result<Self> {
+    pub fn compile(text: &str, ranges: &Ranges, frame_rate: f64) -> Result<Self> {
         let source = Source::new("law", text);
         let found = names(std::slice::from_ref(&source))?;
         let axes = Vec::from_iter((0..2).filter(|&axis| found.assigned.contains_key(AXES[axis])));
@@ -37,6 +39,22 @@ impl Obeyed {
                 "a law gives `x`, `y` or both, and uses neither unless it gives it",
             ));
         }
+        for (name, [low, high]) in ranges {
+            if !found.free.contains(name) || !(low <= high && (high - low).is_finite()) {
+                return Err(Error::invalid(format!(
+                    "`constants.{name}` must be a name of the law, with a range from low to high"
+                )));
+            }
+        }
+        // A fit would otherwise turn `-g` round, and have things fall upward.
+        let sizes = found.free.iter().map(|name| {
+            format!(
+                "{name} = {}({})\n",
+                if ranges.contains_key(name) { "" } else { "abs" },
+                fitted(name)
+            )
+        });
+        let sizes = Source::new("constants", String::from_iter(sizes));
         let states = found.assigned.iter().flat_map(|(name, &order)| {
             (0..order).map(move |own| (format!("{name}_{own}_at_first"), name.clone(), own == 1))
         });
@@ -45,9 +63,13 @@ impl Obeyed {
             format!("{state}{} = {own}\n", if *is_velocity { "'" } else { "" })
         });
         let law = Law::compile(&Spec {
-            law: vec![source],
+            law: vec![source, sizes],
             start: vec![Source::new("start", String::from_iter(start))],
-            constants: initial.iter().map(|own| &own.0).chain(&constants).cloned().collect(),
+            constants: initial
+                .iter()
+                .map(|own| own.0.clone())
+                .chain(constants.iter().map(|name| fitted(name)))
+                .collect(),
             observe: axes.iter().map(|&axis| AXES[axis].into()).collect(),
             tick_rate: Some(SUBSTEPS * frame_rate),
             locates_events: true,
@@ -60,6 +82,7 @@ impl Obeyed {
 pub fn obeys(
     path: &Path<'_>,
     text: &str,
+    ranges: &Ranges,
     tolerance: Option<f64>,
     evidence: &Evidence<'_>,
 ) -> Judged {
@@ -70,7 +93,8 @@ pub fn obeys(
     let unfitted =
         |error: Error| Lack::Unknown(format!("the law cannot be fitted: {}", error.message));
     let Obeyed { law, axes, constants, initial } =
-        Obeyed::compile(text, rows.len() as f64 / times[rows.len() - 1]).map_err(unfitted)?;
+        Obeyed::compile(text, ranges, rows.len() as f64 / times[rows.len() - 1])
+            .map_err(unfitted)?;
     // From the bottom left corner, with y up, as in a filmed universe.
     let column = |axis: usize| {
         path.along(axis)
@@ -85,9 +109,10 @@ pub fn obeys(
     let starts = initial.iter().map(|(name, state, is_velocity)| {
         (name.clone(), Unknown { guess: guess(state, *is_velocity), range: None })
     });
-    let unknowns = BTreeMap::from_iter(
-        starts.chain(constants.iter().map(|name| (name.clone(), Unknown::default()))),
-    );
+    let unknowns =
+        BTreeMap::from_iter(starts.chain(constants.iter().map(|name| {
+            (fitted(name), Unknown { guess: None, range: ranges.get(name).copied() })
+        })));
     if rows.len() * axes.len() < 2 * unknowns.len() {
         return Err(Lack::Unknown(format!(
             "{} frames are too few to test a law with {} free numbers",
@@ -116,13 +141,27 @@ pub fn obeys(
     );
     let holds =
         if miss <= allowed { Some(true) } else { (miss > CLEARLY * allowed).then_some(false) };
-    let fitted = String::from_iter(
-        constants.iter().map(|name| format!("; {name} = {}", rounded(found.constants[name], 4))),
+    let value = |name: &String| {
+        if ranges.contains_key(name) {
+            found.constants[&fitted(name)]
+        } else {
+            found.constants[&fitted(name)].abs()
+        }
+    };
+    let values = String::from_iter(
+        constants.iter().map(|name| format!("; {name} = {}", rounded(value(name), 4))),
     );
+    if holds == Some(true) && !constants.is_empty() && path.extent() < 2.0 * path.travel() {
+        return Err(Lack::Unknown("it stays still, which almost any law can be fitted to".into()));
+    }
     let worst = (0..rows.len()).max_by(|&a, &b| squares[a].total_cmp(&squares[b])).unwrap_or(0);
     Ok(Judgement::new(
         holds,
-        format!("its best fit misses by {miss:.1} px, and {allowed:.1} is allowed{fitted}"),
+        format!("its best fit misses by {miss:.1} px, and {allowed:.1} is allowed{values}"),
         path.picture(&[worst]),
     ))
+}
+
+fn fitted(constant: &str) -> String {
+    format!("{constant}_as_fitted")
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::evidence::{Evidence, Lack};
 use crate::plan::{Check, Claim, Event, Relation};
-pub use law::Obeyed;
+pub use law::{Obeyed, Ranges};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -89,7 +89,9 @@ fn check(check: &Check, evidence: &Evidence<'_>, frames: &Range<usize>) -> Judge
         }
         Check::Path { of, shape } => motion::shape(&path(of)?, *shape),
         Check::Damping { of } => turns::damping(&path(of)?),
-        Check::Obeys { of, law, tolerance } => law::obeys(&path(of)?, law, *tolerance, evidence),
+        Check::Obeys { of, law, constants, tolerance } => {
+            law::obeys(&path(of)?, law, constants, *tolerance, evidence)
+        }
         Check::Relation { of, other, is: Relation::InFrontOf } => pairs::in_front(
             [
                 evidence.reading_of(of, Operation::Depth)?,

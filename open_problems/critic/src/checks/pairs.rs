@@ -48,14 +48,20 @@ impl<'a> Pair<'a> {
             }
             _ => [-offset[0], offset[0], -offset[1], offset[1]][relation as usize],
         };
-        let share = |sign: f64| {
-            self.offsets.iter().filter(|own| sign * margin(own) > doubt).count() as f64
+        // To be beside something is to be past its edge, and to be past its centre is not clearly to fail.
+        let edge = if relation == Relation::Near {
+            0.0
+        } else {
+            self.paths[1].subject.half(relation as usize / 2 % 2)
+        };
+        let share = |sign: f64, least: f64| {
+            self.offsets.iter().filter(|own| sign * margin(own) > least).count() as f64
                 / self.offsets.len() as f64
         };
-        let holds = if share(-1.0) > LAPSES {
+        let holds = if share(-1.0, doubt) > LAPSES {
             Some(false)
         } else {
-            (share(1.0) >= 1.0 - LAPSES).then_some(true)
+            (share(1.0, doubt.max(edge)) >= 1.0 - LAPSES).then_some(true)
         };
         if holds == Some(true) {
             self.require_good()?;
@@ -64,7 +70,11 @@ impl<'a> Pair<'a> {
             .min_by(|&a, &b| margin(&self.offsets[a]).total_cmp(&margin(&self.offsets[b])));
         Ok(Judgement::new(
             holds,
-            format!("it holds in {:.0}% of {} frames", 100.0 * share(1.0), self.offsets.len()),
+            format!(
+                "it holds in {:.0}% of {} frames",
+                100.0 * share(1.0, doubt.max(edge)),
+                self.offsets.len()
+            ),
             self.picture(worst.unwrap_or(0)),
         ))
     }
@@ -83,7 +93,7 @@ impl<'a> Pair<'a> {
             (to - from <= LONGEST_GAP || is_close(step) && is_close(step + 1)).then_some(false)
         };
         let measured =
-            format!("their centres come within {share:.2} of the distance at which they touch");
+            format!("at their closest, they are {share:.2} times as far apart as when they touch");
         Ok(Judgement::new(holds, measured, self.picture(step)).between(from, to))
     }
 

@@ -11,6 +11,7 @@ use crate::subject::{LASTING, Path, Subject, distance};
 
 /// A count stands if it is reached in this share of the frames in which anything is seen.
 const SUSTAINED: f64 = 0.25;
+const LAPSES: f64 = 0.05;
 const MAX_QUOTED: usize = 5;
 
 /// With no number wanted, any but none will do.
@@ -45,12 +46,11 @@ pub fn count(reading: &Reading, frames: &Range<usize>, wanted: Option<usize>) ->
 pub fn permanent(path: &Path<'_>, evidence: &Evidence<'_>) -> Judged {
     let (subject, rows) = (path.subject, path.rows);
     let row_at = |frame: usize| rows.partition_point(|row| row.frame <= frame).saturating_sub(1);
-    let is_missing = |frame| {
-        subject
-            .sightings
-            .as_ref()
-            .map_or(rows[row_at(frame)].frame != frame, |own| own.at(frame).is_none())
-    };
+    let is_detected = |frame| subject.sightings.as_ref().is_some_and(|own| own.at(frame).is_some());
+    let is_missing = |frame| !is_detected(frame) && !subject.is_seen_in(frame);
+    // A detector that often misses what the tracker sees cannot vouch for an absence.
+    let is_trusted = rows.iter().filter(|row| !is_detected(row.frame)).count() as f64
+        <= LAPSES * rows.len() as f64;
     let mut doubt = None;
     for gap in stretches(rows[0].frame + 1..path.frames.end, is_missing)
         .into_iter()
@@ -76,7 +76,7 @@ pub fn permanent(path: &Path<'_>, evidence: &Evidence<'_>) -> Judged {
         let what =
             format!("for {} frames from {:.2} s", gap.len(), evidence.video.times[gap.start]);
         let picture = Annotation { frame: gap.start + 1, ..path.picture(&[row]) };
-        if is_sudden && !evidence.subjects().any(is_covered) {
+        if is_sudden && is_trusted && !evidence.subjects().any(is_covered) {
             return Ok(Judgement::new(
                 false,
                 format!("it is whole and in the open, and then gone {what}"),

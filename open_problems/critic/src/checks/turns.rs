@@ -1,6 +1,6 @@
 //! Where a path turns back: its bounces, and whether its swings die down.
 
-use sealab_statistics::mean;
+use sealab_statistics::{mean, median};
 
 use super::{Judged, Judgement};
 use crate::evidence::Lack;
@@ -8,10 +8,10 @@ use crate::subject::Path;
 
 /// In radii, the least swing that is told from a wobble.
 const HOP: f64 = 0.3;
-/// At an impact it comes and goes at this share of its top speed, or more.
-const SHARP: f64 = 0.55;
-/// Next to a turn, a swing has half its mean speed, and a bounce all of it or more.
-const BRISK: f64 = 0.75;
+/// How many times as hard as in the rest of its legs it turns: at an impact, and at most in a swing.
+const SHARP: f64 = 3.0;
+const SMOOTH: f64 = 1.6;
+const PARTS: usize = 5;
 /// A turn at a shallower slope than this may be no more than an error of the track.
 const GRAZING: f64 = 0.25;
 /// A shorter leg cannot show whether its ends are sharp.
@@ -24,41 +24,35 @@ pub fn bounces(path: &Path<'_>) -> (Vec<usize>, usize) {
     let (mut impacts, mut unsure) = (Vec::new(), 0);
     for axis in 0..2 {
         let values = Vec::from_iter(path.along(axis));
-        let speed = |row: usize| {
-            (values[row + 1] - values[row]).abs() / (path.rows[row + 1].time - path.rows[row].time)
-        };
+        let time = |row: usize| path.rows[row].time;
         let ends = [vec![0], turning_points(&values, hop(path)), vec![values.len() - 1]].concat();
         for &[start, turn, end] in ends.array_windows() {
             if (turn - start).min(end - turn) < FEWEST_ROWS
-                || path.rows[turn + 2].frame - path.rows[turn - 2].frame > 6
+                || path.rows[turn + 2].frame - path.rows[turn - 2].frame > 6 * path.stride
             {
                 unsure += 1;
                 continue;
             }
-            // The impact falls within one of the two steps beside the turn, and shortens it.
-            let is_sharp = |near: [usize; 2], leg: std::ops::Range<usize>| {
-                speed(near[0]).max(speed(near[1])) > SHARP * leg.map(speed).fold(0.0, f64::max)
+            // Velocities are taken over a share of a leg, which evens out noise and spans a soft blow.
+            let rows = ((turn - start).min(end - turn) / PARTS).max(1);
+            let velocity = |from: usize| {
+                (values[from + rows] - values[from]) / (time(from + rows) - time(from))
             };
-            // On a slow leg noise can pass for speed, so a fifth of it is set against the whole too.
-            let pace = |far: usize, near: usize| {
-                let gone =
-                    |row: usize| (values[row] - values[turn]).abs() / row.abs_diff(turn) as f64;
-                gone(near) / gone(far)
+            let turning = |from: usize, to: usize| {
+                (velocity(to) - velocity(from)).abs() / (time(to) - time(from))
             };
-            let [before, after] = [turn - start, end - turn].map(|rows| rows / 5);
-            let is_brisk = before.min(after) < 2
-                || pace(start, turn - before) + pace(end, turn + after) > 2.0 * BRISK;
-            if is_brisk
-                && is_sharp([turn - 2, turn - 1], start..turn)
-                && is_sharp([turn, turn + 1], turn..end)
-            {
-                let [first, last] = [turn - 2, turn + 2].map(|row| path.rows[row].place);
-                let depth = (first[axis] + last[axis] - 2.0 * values[turn]).abs();
-                if depth > GRAZING * (last[1 - axis] - first[1 - axis]).abs() {
-                    impacts.push(turn)
-                } else {
-                    unsure += 1
-                }
+            let elsewhere = (start..turn - 2 * rows)
+                .chain(turn + 1..=end - 2 * rows)
+                .map(|row| turning(row, row + rows));
+            // The impact falls within one of the two steps beside the turn.
+            let sharpness = turning(turn - 1 - rows, turn + 1) / median(elsewhere);
+            let [first, last] = [turn - 1 - rows, turn + 1 + rows].map(|row| path.rows[row].place);
+            let is_deep = (first[axis] + last[axis] - 2.0 * values[turn]).abs()
+                > GRAZING * (last[1 - axis] - first[1 - axis]).abs();
+            match sharpness {
+                SHARP.. if is_deep => impacts.push(turn),
+                SMOOTH.. => unsure += 1,
+                _ => {}
             }
         }
     }

@@ -19,10 +19,12 @@ const GREYS: [&str; 2] = ["white", "black"];
 /// Of a hue: the least chroma in levels, and the least as a share of the brightness.
 const VIVID: [f32; 2] = [40.0, 0.42];
 /// The smallest and the largest patch, as shares of the frame.
-const AREAS: Range<f32> = 1.5e-4..0.2;
+const AREAS: Range<f32> = 1.5e-4..0.4;
+/// Patches that are no things, in this share of the frames, leave an absence in doubt.
+const DOUBT: f64 = 0.2;
 /// A patch fills this much of its box, which is at most so many times as long as wide.
 const COMPACT: f32 = 0.45;
-const LONGEST: f32 = 5.0;
+const LONGEST: f32 = 10.0;
 /// Where a box's corners are looked for, as a share of its sides. A disc ends at 0.15.
 const INSET: f32 = 0.08;
 
@@ -39,6 +41,7 @@ impl Instrument for Colours {
             ],
             None => (0..HUES.len()).collect(),
         };
+        let mut unread = 0;
         let look = |index: usize| {
             let data = footage.frames(index..index + 1)?.remove(0).planes.remove(0).data;
             let (image, mut found) =
@@ -51,13 +54,20 @@ impl Instrument for Colours {
                         .is_some_and(|own| task.shape.as_deref().is_none_or(|shape| shape == own))
                 };
                 found.extend(patches.iter().filter(is_wanted).map(detection));
+                let is_unread = |patch: &Blob| {
+                    patch.mass > 0.5 * AREAS.start * (clip.width * clip.height) as f32
+                        && shape_of(patch, &image, &has_it).is_none()
+                };
+                unread += usize::from(colour >= HUES.len() || patches.iter().any(is_unread));
             }
             Ok(found)
         };
-        Ok(Found {
-            frames: (0..clip.times.len()).map(look).collect::<Result<_>>()?,
-            ..Found::default()
-        })
+        let frames: Vec<Vec<_>> = (0..clip.times.len()).map(look).collect::<Result<_>>()?;
+        // Nothing found would count as nothing there. Light and shade can hide anything grey.
+        if frames.iter().all(Vec::is_empty) && unread as f64 > DOUBT * frames.len() as f64 {
+            return Err(Error::invalid("it finds none, but cannot rule out one that is grey, tiny, huge or of no plain shape").hint("a `tap` may do"));
+        }
+        Ok(Found { frames, ..Found::default() })
     }
 }
 
