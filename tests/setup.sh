@@ -39,7 +39,7 @@ venv=$target/venv
 python_environment "$venv" tests/requirements.txt
 # OpenEnv needs an older `mcp`, which thus gets tested too.
 openenv_venv=$target/venv-openenv
-python_environment "$openenv_venv" tests/agents/openenv_clients/requirements.txt
+python_environment "$openenv_venv" tests/python/openenv_clients/requirements.txt
 
 # The WebAssembly target comes from rustup or, where that fails, from a conda-forge toolchain.
 wasm_target=wasm32-unknown-unknown

@@ -241,7 +241,7 @@ fn a_plot_keeps_text_as_text_and_replaces_no_file() {
     assert_eq!(svg.matches("<circle").count(), 2 * 10);
 
     let again = try_fit(&shell, "line.csv --plot line.svg", "y = a");
-    assert!(again.code == 2 && again.stderr.contains("exists already"), "{}", again.stderr);
+    assert!(again.code == 2 && again.stderr.contains("already exists"), "{}", again.stderr);
     assert_eq!(fs::read_to_string(shell.path("line.svg")).unwrap(), svg);
 }
 

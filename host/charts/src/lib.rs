@@ -6,4 +6,4 @@ mod page;
 
 pub use axis::Axis;
 pub use figure::{Figure, Mark, Plot, Series, legend};
-pub use page::{STYLE, page};
+pub use page::{PAGE_OPENING, STYLE, page};

@@ -1,12 +1,14 @@
 //! One page that needs nothing else, so that it can be hosted anywhere.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, PreEscaped, html};
 
+/// By which a page of ours is told from a user's.
+pub const PAGE_OPENING: &str = "<!DOCTYPE html><!-- sealab -->";
 pub const STYLE: &str = include_str!("page.css");
 
 pub fn page(title: &str, body: Markup) -> String {
     let page = html! {
-        (DOCTYPE)
+        (PreEscaped(PAGE_OPENING))
         html lang="en" {
             head {
                 meta charset="utf-8";

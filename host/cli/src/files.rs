@@ -1,7 +1,10 @@
 //! The files that users ask for.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use sealab_report::PAGE_OPENING;
 use sealab_sdk::{Error, Result};
 
 /// It takes the place of an earlier report, whole or not at all.
@@ -14,17 +17,35 @@ pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 pub fn html_file(text: &str) -> Result<PathBuf> {
-    ending_in(text, &["html", "htm"])
+    report_file(text, &["html", "htm"], PAGE_OPENING)
 }
 
-/// So that a slip of the hand does not replace a file of another kind.
-pub fn ending_in(text: &str, endings: &[&str]) -> Result<PathBuf> {
+/// A free name, or that of an earlier report, which is known by its `opening`.
+pub fn report_file(text: &str, endings: &[&str], opening: &str) -> Result<PathBuf> {
+    let mut start = Vec::new();
+    let read =
+        File::open(text).and_then(|file| file.take(opening.len() as u64).read_to_end(&mut start));
+    place(text, endings, read.is_ok() && opening.as_bytes().starts_with(&start))
+}
+
+pub fn new_file(text: &str, ending: &str) -> Result<PathBuf> {
+    place(text, &[ending], false)
+}
+
+/// Refuses a file before any time is spent on what would go in it.
+fn place(text: &str, endings: &[&str], may_replace: bool) -> Result<PathBuf> {
     let path = PathBuf::from(text);
-    match path
-        .extension()
-        .is_some_and(|own| endings.iter().any(|ending| own.eq_ignore_ascii_case(ending)))
-    {
-        true => Ok(path),
-        false => Err(Error::invalid(format!("the file's name must end in `.{}`", endings[0]))),
-    }
+    let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    let ends_in =
+        |ending: &&str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+    Err(Error::invalid(match () {
+        () if !endings.iter().any(ends_in) => {
+            format!("the file's name must end in `.{}`", endings[0])
+        }
+        () if !may_replace && path.symlink_metadata().is_ok() => {
+            "it already exists, and is not replaced".into()
+        }
+        () if !folder.is_dir() => format!("there is no folder {}", folder.display()),
+        () => return Ok(path),
+    }))
 }

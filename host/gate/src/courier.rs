@@ -180,7 +180,7 @@ impl Mishap {
         Self::new(Trouble::Cut, complaint.into())
     }
 
-    fn new(kind: Trouble, complaint: String) -> Self {
+    pub fn new(kind: Trouble, complaint: String) -> Self {
         Self { kind, complaint: complaint.chars().take(MAX_COMPLAINT).collect(), retry_after: None }
     }
 

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 pub use read::{Chain, first_kind, ledgers_in, read_text};
 pub use skim::{Line, ends_of, lines_of};
-pub use write::Writer;
+pub use write::{Writer, make_folder};
 
 /// The version of the format, which every line carries.
 pub const VERSION: u32 = 1;

@@ -1,7 +1,8 @@
 //! Appends to a new ledger.
 
-use std::fs::{self, File};
-use std::io::{Seek, SeekFrom, Write};
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
@@ -32,8 +33,7 @@ struct Line<'a, T> {
 impl Writer {
     /// Creates the file and its folder. It never replaces a file.
     pub fn create(path: PathBuf) -> Result<Self> {
-        let file =
-            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create_new(&path));
+        let file = path.parent().map_or(Ok(()), make_folder).and_then(|()| File::create_new(&path));
         Ok(Self {
             file: file.map_err(|cause| failure(&path, cause))?,
             path,
@@ -92,17 +92,16 @@ impl Writer {
         text.pop();
         let head = hash(&text);
         text.extend([HASH_KEY, &head, "\"}\n"]);
-        self.bytes += text.len() as u64;
-        if self.bytes > MAX_BYTES {
+        let bytes = self.bytes + text.len() as u64;
+        if bytes > MAX_BYTES {
             return Err(failure(&self.path, format!("a ledger has at most {MAX_BYTES} bytes")));
         }
         if let Err(cause) = self.file.write_all(text.as_bytes()) {
             // A later entry must not follow half of this one.
-            self.bytes -= text.len() as u64;
             let _ = self.file.set_len(self.bytes).and_then(|()| self.file.seek(SeekFrom::End(0)));
             return Err(failure(&self.path, cause));
         }
-        (self.entries, self.head) = (self.entries + 1, head);
+        (self.entries, self.bytes, self.head) = (self.entries + 1, bytes, head);
         Ok(())
     }
 
@@ -114,6 +113,11 @@ impl Writer {
     pub fn head(&self) -> &str {
         &self.head
     }
+}
+
+/// Only its owner can look inside, as ledgers reveal their worlds.
+pub fn make_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 fn failure(path: &Path, cause: impl std::fmt::Display) -> Error {

@@ -13,10 +13,11 @@ mod verdicts;
 
 pub use cells::{Cell, Counts};
 pub use findings::{findings_body, findings_page, headlines, shown};
-pub use html::{main_figure, page, study_body};
+pub use html::{FIGURE_OPENING, main_figure, page, study_body};
 pub use leaderboard::Standing;
 pub use replay::{Replay, along, residuals};
 pub use results::Results;
+pub use sealab_charts::PAGE_OPENING;
 pub use summary::Summary;
-pub use table::write_csv;
-pub use verdicts::{Answer, is_planned};
+pub use table::{CSV_OPENING, write_csv};
+pub use verdicts::{Answer, is_planned, refuse_misspelling};

@@ -7,36 +7,15 @@ use sealab_study::Measure;
 
 use crate::Results;
 
-const SETTINGS: &str =
+pub const CSV_OPENING: &str =
     "episode,universe,seed,repeat,scientist,sensor,camera,stand_in,told_form,outcome";
-const MEASURES: [Measure; 16] = {
-    use Measure::*;
-    [
-        Error,
-        StretchError,
-        Pass,
-        Strict,
-        Coverage,
-        IntervalScore,
-        Reward,
-        LawError,
-        Spearman,
-        Tax,
-        Floor,
-        Measurement,
-        Design,
-        Reasoning,
-        Arithmetic,
-        Usd,
-    ]
-};
 
 pub fn write_csv(results: &Results, out: impl Write) -> io::Result<()> {
     let (plan, mut table) = (&results.plan, csv::Writer::from_writer(out));
     let word = |value: sealab_sdk::Value| value.as_str().unwrap_or_default().to_owned();
-    let measures = MEASURES.map(|measure| word(json!(measure)));
+    let measures = Measure::ALL.map(|measure| word(json!(measure)));
     table.write_record(
-        SETTINGS.split(',').chain(measures.iter().map(String::as_str)).chain(["reason"]),
+        CSV_OPENING.split(',').chain(measures.iter().map(String::as_str)).chain(["reason"]),
     )?;
     let entrances = Vec::from_iter(results.entrances());
     for sitting in results.sittings(None) {
@@ -55,7 +34,7 @@ pub fn write_csv(results: &Results, out: impl Write) -> io::Result<()> {
                 plan.views[entrance.view].camera,
                 universe.identity.stand_in || results.is_stand_in(entrance),
                 (row.map(|row| row.told_form), outcome),
-                MEASURES.map(|measure| results.measure(measure, sitting, entrance)),
+                Measure::ALL.map(|measure| results.measure(measure, sitting, entrance)),
                 // That of a fault may tell of a world that is still to be played.
                 row.filter(|row| row.grade.is_some())
                     .and_then(|row| row.reason.as_deref())

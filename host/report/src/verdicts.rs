@@ -1,8 +1,9 @@
 //! Applies the rules that were locked with the protocol.
 
-use sealab_sdk::json;
+use sealab_sdk::law::did_you_mean;
+use sealab_sdk::{Error, Result, json};
 use sealab_statistics::{Bootstrap, Estimate, FEWEST_WORLDS, mean, ratio};
-use sealab_study::{Hypothesis, Measure, Plan, Rule, Selection, Statistic};
+use sealab_study::{Hypothesis, Measure, Plan, Protocol, Rule, Selection, Statistic};
 use serde::Serialize;
 
 use crate::Results;
@@ -139,6 +140,29 @@ pub fn is_planned(hypothesis: &Hypothesis, plan: &Plan) -> bool {
             && plan.protocol.universes.iter().any(|universe| names(&side.universe, &universe.label))
             && Entrance::all(plan).any(|entrance| selects(&side, plan, entrance))
     })
+}
+
+/// Once it is locked, a slip in a plugin's name cannot be mended.
+pub fn refuse_misspelling(hypothesis: &Hypothesis, plan: &Plan) -> Result<()> {
+    let Protocol { universes, sensors, scientists, .. } = &plan.protocol;
+    for side in hypothesis.rules.iter().flat_map(Rule::sides) {
+        for (name, known) in
+            [(side.universe, universes), (side.sensor, sensors), (side.scientist, scientists)]
+        {
+            let labels = || known.iter().map(|own| &own.label);
+            let Some(name) = name.filter(|name| !labels().any(|label| label == name)) else {
+                continue;
+            };
+            if let Some(question) = did_you_mean(&name, labels()) {
+                return Err(Error::invalid(format!(
+                    "hypothesis `{}` names `{name}`, which is not in the study",
+                    hypothesis.name
+                ))
+                .hint(question));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// A sensor that uses no camera is the same at every level.

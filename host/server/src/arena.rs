@@ -48,6 +48,7 @@ pub struct Arena {
 
 pub(crate) struct Episode {
     pub handle: String,
+    pub seed: u64,
     state: Arc<tokio::sync::Mutex<State>>,
 }
 
@@ -103,7 +104,7 @@ impl Arena {
         let place = self.places.try_acquire().map_err(full)?;
         let seed = seed.map_or_else(|| self.next_seed(), Ok)?;
         let handle = handle.map_or_else(new_handle, Ok)?;
-        let episode = Arc::new(Episode { handle, state: Arc::default() });
+        let episode = Arc::new(Episode { handle, seed, state: Arc::default() });
         let mut state = episode.state.clone().lock_owned().await;
         // It is listed first, so that it expires even if its caller goes away now.
         let listed =

@@ -82,7 +82,8 @@ pub fn serve_mcp(arena: &'static Arena, door: Door) -> Result<()> {
 pub fn serve_trainers(arena: &'static Arena, door: Door, pages: Option<Router>) -> Result<()> {
     run(arena, async {
         let routes = openenv::routes().merge(nemo_gym::routes()).with_state(arena);
-        door.serve(routes.merge(mcp::routes(arena)).merge(pages.unwrap_or_default())).await
+        let routes = routes.merge(mcp::routes(arena)).merge(pages.unwrap_or_default());
+        door.serve(routes.layer(axum::middleware::from_fn(cookie::keep))).await
     })
 }
 

@@ -1,4 +1,7 @@
 //! NeMo Gym's resource server: a route for each tool, between `/seed_session` and `/verify`.
+//!
+//! Gym posts to whatever name its model calls, so a model can reach the trainer's routes too.
+//! That must never earn it more than 0, nor have its rollout masked.
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
@@ -7,12 +10,12 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use sealab_registry::digest_of_text;
-use sealab_sdk::{Error, Tool, Value, json};
+use sealab_sdk::{Error, Result, Tool, Value, json};
 use serde::Deserialize;
 use serde_json::Map;
 
 use crate::arena::Ending;
-use crate::cookie::{cookie_for, episode_of};
+use crate::cookie::{cookie_for, episode_of, is_settled, settled_cookie};
 use crate::{Arena, MAX_MESSAGE_BYTES, seed_in};
 
 /// `/verify` is sent a whole rollout, and `/aggregate_metrics` many.
@@ -65,7 +68,7 @@ async fn dataset(State(arena): Shared, Query(Rows { first, rows }): Query<Rows>)
 /// A trainer that names its session gets the same episode however often it asks.
 async fn seed_session(State(arena): Shared, Json(row): Json<Map<String, Value>>) -> Response {
     let row = Value::from(row);
-    let seed = match seed_in(row.get("task_data").unwrap_or(&row)) {
+    let seed = match seed_of(&row) {
         Ok(seed) => seed,
         Err(error) => return refusal(StatusCode::BAD_REQUEST, error),
     };
@@ -87,14 +90,13 @@ async fn use_tool(
     body: Bytes,
 ) -> Response {
     let Some(episode) = episode_of(arena, &headers) else {
-        return refusal(
-            StatusCode::BAD_REQUEST,
-            Error::invalid("no episode is open").hint("post to /seed_session, and send its cookie"),
-        );
+        let error =
+            Error::invalid("no episode is open").hint("post to /seed_session, and send its cookie");
+        return refusal(StatusCode::BAD_REQUEST, error);
     };
     let step = arena.use_tool(&episode, name, String::from_utf8_lossy(&body).into()).await;
     let result = step.result.unwrap_or_else(|error| json!({ "error": error.to_string() }));
-    (cookie_for(&episode), Json(result)).into_response()
+    Json(result).into_response()
 }
 
 /// Ends the episode, and pays once. What is no evidence about the model is masked.
@@ -110,23 +112,35 @@ async fn verify(
         arena.forget(episode);
     }
     let masked = |kind: &str, why: &str| json!({ "reward": 0.0, "mask_sample": true, "failure_kind": kind, "failure_reason": why });
+    let was_found = episode.is_some();
+    let unpaid = |why: &str| json!({ "reward": 0.0, "mask_sample": false, "reason": why });
+    let row = Value::from_iter(
+        ["seed", "task_data"].into_iter().filter_map(|key| Some((key, rollout.get(key)?.clone()))),
+    );
+    let is_other_world = seed_of(&row)
+        .ok()
+        .flatten()
+        .zip(episode)
+        .is_some_and(|(seed, episode)| seed != episode.seed);
     let verdict = match ending {
+        _ if is_other_world => unpaid("the episode is not of this row's seed"),
         Some(Ending { reward: Some(_), mut summary, .. }) => {
             summary["mask_sample"] = false.into();
             summary
         }
         Some(_) => masked("verifier_error", "the episode ended in a fault of the server"),
-        None => masked("session_lost", "there is no such episode, or it has been paid"),
+        None if was_found || is_settled(&headers) => unpaid("the episode has been paid or closed"),
+        None => masked("session_lost", "there is no such episode"),
     };
     rollout.extend(verdict.as_object().cloned().unwrap_or_default());
-    (episode.as_deref().map(cookie_for), Json(rollout)).into_response()
+    (settled_cookie(), Json(rollout)).into_response()
 }
 
 async fn close_session(
     State(arena): Shared,
     headers: HeaderMap,
     Json(body): Json<Value>,
-) -> Json<Value> {
+) -> Response {
     let name = body[SESSION_ID].as_str();
     if let Some(episode) =
         name.map_or_else(|| episode_of(arena, &headers), |name| arena.find(&digest_of_text(name)))
@@ -134,7 +148,11 @@ async fn close_session(
         arena.abandon(&episode).await;
         arena.forget(&episode);
     }
-    Json(Value::from_iter(name.map(|name| (SESSION_ID, name))))
+    (settled_cookie(), Json(Value::from_iter(name.map(|name| (SESSION_ID, name))))).into_response()
+}
+
+fn seed_of(row: &Value) -> Result<Option<u64>> {
+    seed_in(row.get("task_data").unwrap_or(row))
 }
 
 async fn aggregate_metrics(Json(body): Json<Value>) -> Json<Value> {

@@ -1,9 +1,9 @@
 //! A study's folder: its ledger, its key, and a journal for each shard.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder, File, Permissions, TryLockError};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use sealab_ledger::{Chain, Writer, first_kind, read_text};
@@ -18,7 +18,6 @@ const LEDGER: &str = "study.jsonl";
 const KEY: &str = "key";
 const KEY_FORMAT: &str = "sealab-study-key-1:";
 const SHARDS: &str = "shards";
-const PRIVATE: u32 = 0o700;
 
 pub struct Folder(pub PathBuf);
 
@@ -104,10 +103,7 @@ impl Folder {
     /// Only its owner can look inside until the study is closed, as ledgers reveal their worlds.
     pub(crate) fn journal(&self, shard: Shard) -> Result<Journal> {
         let (shards, folder) = (self.0.join(SHARDS), self.0.join(format!("{SHARDS}/{shard}")));
-        DirBuilder::new()
-            .recursive(true)
-            .mode(PRIVATE)
-            .create(shards)
+        sealab_ledger::make_folder(&shards)
             .and_then(|()| fs::create_dir_all(&folder))
             .map_err(at(&folder))?;
         Ok(Journal(folder))

@@ -69,6 +69,30 @@ pub enum Statistic {
     Mean,
 }
 
+impl Measure {
+    pub const ALL: [Self; 16] = {
+        use Measure::*;
+        [
+            Error,
+            StretchError,
+            Pass,
+            Strict,
+            Coverage,
+            IntervalScore,
+            Reward,
+            LawError,
+            Spearman,
+            Tax,
+            Floor,
+            Measurement,
+            Design,
+            Reasoning,
+            Arithmetic,
+            Usd,
+        ]
+    };
+}
+
 impl Hypothesis {
     pub(crate) fn check(&self) -> Result<()> {
         let checked = match self.rules.len() {

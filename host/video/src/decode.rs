@@ -100,9 +100,9 @@ impl Footage for Decoder<'_> {
         if seconds > LONGEST_SOUND {
             return Err(Error::invalid(format!("at most {LONGEST_SOUND} s of sound are read")));
         }
-        // Sound is laid out from the file's time 0, wherever its own track begins.
+        // Sound is laid out from the first frame, wherever its own track begins.
         let filter = format!(
-            "aresample={SOUND_RATE}:async=1:first_pts=0,atrim=start={from}:duration={seconds}"
+            "asetpts=PTS-({from})/TB,aresample={SOUND_RATE}:async=1:first_pts=0,atrim=duration={seconds}"
         );
         let mut ffmpeg = Command::new("ffmpeg");
         ffmpeg

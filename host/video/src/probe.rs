@@ -11,10 +11,11 @@ use serde::Deserialize;
 const LONGEST_SIDE: usize = 1920;
 const MAX_SIDE: usize = 8192;
 /// A playlist in disguise could otherwise reach the network, or other files.
-pub(crate) const READING: &str = "-v error -threads 2 -protocol_whitelist file -format_whitelist \
-    mov,matroska,avi,asf,flv,gif,apng,ogg,mpeg,mpegts,mpegvideo,m4v,h264,hevc,mjpeg,dv,ivf,mxf,nut,yuv4mpegpipe";
+pub(crate) const READING: &str = "-v error -threads 2 -max_pixels 70000000 -protocol_whitelist file -format_whitelist \
+    mov,matroska,avi,asf,flv,gif,apng,ogg,mpeg,mpegts,mpegvideo,m4v,dv,ivf,mxf,nut,yuv4mpegpipe";
 const QUERY: &str = "-skip_loop_filter all -select_streams V:0 -of json=c=1 -show_entries \
-    stream=width,height,sample_aspect_ratio:stream_side_data=rotation:frame=best_effort_timestamp_time";
+    stream=width,height,sample_aspect_ratio:frame=best_effort_timestamp_time,width,height\
+    :stream_side_data=rotation,crop_top,crop_bottom,crop_left,crop_right";
 
 #[derive(Clone, Debug)]
 pub struct Video {
@@ -49,14 +50,33 @@ struct Stream {
     side_data_list: Vec<SideData>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct SideData {
     rotation: Option<f64>,
+    crop_top: usize,
+    crop_bottom: usize,
+    crop_left: usize,
+    crop_right: usize,
 }
 
 #[derive(Deserialize)]
 struct Stamp {
     best_effort_timestamp_time: Option<String>,
+    width: usize,
+    height: usize,
+}
+
+impl Stream {
+    /// A version of ffmpeg that applies a container's crop also reports it.
+    fn shown_size(&self) -> [usize; 2] {
+        self.side_data_list.iter().fold([self.width, self.height], |[width, height], side| {
+            [
+                width.saturating_sub(side.crop_left + side.crop_right),
+                height.saturating_sub(side.crop_top + side.crop_bottom),
+            ]
+        })
+    }
 }
 
 impl Video {
@@ -95,8 +115,14 @@ impl Video {
             .first()
             .filter(|_| frames.len() > 1)
             .ok_or_else(|| invalid("holds no moving picture"))?;
-        if !(8..=MAX_SIDE).contains(&stream.width) || !(8..=MAX_SIDE).contains(&stream.height) {
+        let mut size = stream.shown_size();
+        if !size.iter().all(|side| (8..=MAX_SIDE).contains(side)) {
             return Err(invalid(&format!("must have from 8 to {MAX_SIDE} pixels on each side")));
+        }
+        // ffmpeg would start counting its frames again.
+        if frames.iter().any(|own| (own.width, own.height) != (frames[0].width, frames[0].height)) {
+            return Err(invalid("changes its size as it plays")
+                .hint("`ffmpeg -i FILE -fps_mode passthrough even.mp4` gives it one size"));
         }
         let times = times_of(&frames)
             .ok_or_else(|| invalid("has frames without a time, or out of order"))?;
@@ -105,8 +131,7 @@ impl Video {
             .sample_aspect_ratio
             .split_once(':')
             .and_then(|(a, b)| Some(a.parse::<f64>().ok()? / b.parse::<f64>().ok()?));
-        let (mut size, mut pixel_aspect) =
-            ([stream.width, stream.height], ratio.filter(|ratio| ratio.is_normal()).unwrap_or(1.0));
+        let mut pixel_aspect = ratio.filter(|ratio| ratio.is_normal()).unwrap_or(1.0);
         if stream
             .side_data_list
             .iter()

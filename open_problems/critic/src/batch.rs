@@ -53,13 +53,7 @@ pub fn run(
     }
     let earlier = notebook.resume(&digest(path)[..12])?.seals;
     let mut sealed = BTreeMap::from_iter(earlier.into_iter().map(|note| (note.label, note.value)));
-    let tools = json!(Vec::from_iter(
-        bench
-            .instruments
-            .iter()
-            .filter(|card| card.is_usable)
-            .map(|card| [&card.name, &card.digest])
-    ));
+    let tools = bench.fingerprint();
 
     let mut outcomes = Vec::new();
     for (done, (clip, written)) in clips.iter().zip(plans).enumerate() {

@@ -19,12 +19,8 @@ const BEEP: f64 = 0.6;
 /// In pixels, and in seconds.
 const NEAR: [f64; 2] = [12.0, 0.05];
 
-pub fn operation_of(work: &Work) -> Operation {
-    if let Work::Task(task) = work { task.operation } else { Operation::Track }
-}
-
-/// It may abstain, as one does whose program is missing, or that knows other events.
-pub fn try_out(bench: &Bench<'_>, card: &InstrumentCard, operation: Operation) -> Result<()> {
+/// Whether it answers. It may abstain, as one does whose program is missing, or that knows other events.
+pub fn try_out(bench: &Bench<'_>, card: &InstrumentCard, operation: Operation) -> Result<bool> {
     let knows = |noun: &str| card.nouns.iter().any(|own| own == noun);
     let noun = match operation {
         Operation::Event => Some("a flash of lightning"),
@@ -71,7 +67,7 @@ pub fn try_out(bench: &Bench<'_>, card: &InstrumentCard, operation: Operation) -
     };
     let is_right = match (&examined, operation) {
         (Examined::Abstained(reason), Operation::Track) => return Err(Error::invalid(reason)),
-        (Examined::Abstained(_), _) => true,
+        (Examined::Abstained(_), _) => return Ok(false),
         (Examined::Crashed(reason), _) => {
             return Err(Error::failed(format!("`{}` crashed on the canary: {reason}", card.name)));
         }
@@ -100,7 +96,7 @@ pub fn try_out(bench: &Bench<'_>, card: &InstrumentCard, operation: Operation) -
             operation.name()
         ))
     };
-    is_right.then_some(()).ok_or_else(wrong)
+    is_right.then_some(true).ok_or_else(wrong)
 }
 
 fn ball(frame: usize) -> [f64; 2] {

@@ -1,8 +1,10 @@
 //! Which instrument takes each task. It is settled before any runs.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
-use sealab_sdk::{Error, Examination, Examined, InstrumentCard, Notebook, Operation, Result, Task};
+use sealab_sdk::{
+    Error, Examination, Examined, InstrumentCard, Notebook, Operation, Result, Task, Value, json,
+};
 
 use crate::canary;
 
@@ -13,15 +15,14 @@ pub struct Bench<'a> {
     pub notebook: &'a Notebook<'a>,
     /// The tracker, then those that the user named, and then the others.
     pub instruments: Vec<InstrumentCard>,
-    /// Those whose canary has run.
-    tried: BTreeSet<(String, Operation)>,
+    canaries: BTreeMap<(String, Operation), Result<bool>>,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(notebook: &'a Notebook<'a>, tracker: &str, named: &[String]) -> Result<Self> {
         let instruments = notebook.instruments(&[&[tracker.into()], named].concat())?;
         match instruments[0].operations.contains(&Operation::Track) {
-            true => Ok(Self { notebook, instruments, tried: BTreeSet::new() }),
+            true => Ok(Self { notebook, instruments, canaries: BTreeMap::new() }),
             false => Err(Error::invalid(format!("`{tracker}` tracks nothing"))
                 .hint("give it as an `--instrument`")),
         }
@@ -69,17 +70,28 @@ impl<'a> Bench<'a> {
     /// Runs these, each after its instrument's canary. One that fails its canary stops the run.
     pub fn examine(&mut self, examinations: &[Examination]) -> Result<Vec<Examined>> {
         for own in examinations {
-            let operation = canary::operation_of(&own.work);
-            if self.tried.insert((own.sensor.clone(), operation)) {
-                let card = self
-                    .instruments
-                    .iter()
-                    .find(|card| card.name == own.sensor)
-                    .expect("it was routed to");
-                canary::try_out(self, card, operation)?;
-            }
+            self.canary(&own.sensor, own.work.operation())?;
         }
         self.persist(examinations.into())
+    }
+
+    /// Changes if an instrument does, or if one begins to answer, as when its program is installed.
+    pub fn fingerprint(&mut self) -> Value {
+        let usable = self.instruments.clone().into_iter().filter(|card| card.is_usable);
+        Value::from_iter(usable.map(|InstrumentCard { name, digest, operations, .. }| {
+            let answers = operations.iter().map(|own| self.canary(&name, *own).ok());
+            json!([name, digest, Vec::from_iter(answers)])
+        }))
+    }
+
+    fn canary(&mut self, name: &str, operation: Operation) -> Result<bool> {
+        let key = (name.to_owned(), operation);
+        if !self.canaries.contains_key(&key) {
+            let card = self.instruments.iter().find(|card| card.name == name);
+            let outcome = canary::try_out(self, card.expect("it is on the bench"), operation);
+            self.canaries.insert(key.clone(), outcome);
+        }
+        self.canaries[&key].clone()
     }
 
     pub fn persist(&self, examinations: Vec<Examination>) -> Result<Vec<Examined>> {

@@ -81,7 +81,8 @@ impl Problem for Literacy {
         }
 
         let keys = Vec::from_iter(papers.iter().map(Paper::key));
-        let plan = json!({ "scientists": scientists, "trials": trials, "predictions": predictions, "papers": keys });
+        let digests = Vec::from_iter(quotes.iter().map(|quote| &quote.digest));
+        let plan = json!({ "scientists": scientists, "digests": digests, "trials": trials, "predictions": predictions, "papers": keys });
         // The same plan comes back to the same ledger.
         if notebook
             .resume(&hex::encode(&Seed::keyed(&[], plan.to_string()).0[..6]))?

@@ -125,7 +125,7 @@ fn diagnose(subject: &str) -> Value {
     let host = |call: Call| -> Result<Reply> {
         Ok(match call {
             Call::Universes { .. } => frameworks().into(),
-            Call::Quote { .. } => Quote { usd: None }.into(),
+            Call::Quote { .. } => Quote::default().into(),
             Call::Resume { .. } => Earlier::default().into(),
             Call::Ask(asks) => Vec::from_iter(
                 asks.iter()

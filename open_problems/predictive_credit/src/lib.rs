@@ -63,6 +63,7 @@ impl Problem for PredictiveCredit {
 
         let plan = json!({
             "forecaster": forecaster,
+            "digest": quote.digest,
             "calls": calls,
             "arms": Arm::ALL,
             "fallback": arms::FALLBACK,

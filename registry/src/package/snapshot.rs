@@ -15,6 +15,7 @@ use crate::tool::at;
 const MAX_FILES: usize = 10_000;
 /// Folders that tools make, and that are no part of a plugin.
 const LEFT_OUT: [&str; 4] = ["__pycache__", "runs", "target", "venv"];
+const OF_A_STUDY: [&str; 3] = ["key", "shards", "report.html"];
 
 /// Files by their path within a folder.
 pub(crate) type FileSet = BTreeMap<String, Contents>;
@@ -36,7 +37,12 @@ pub(super) fn read_files(folder: &Path, home: &Home) -> Result<FileSet> {
     let belongs = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let generated = entry.file_type().is_dir() && LEFT_OUT.contains(&&*name);
-        !(name.starts_with('.') || generated || private.iter().any(|path| path == entry.path()))
+        let is_of_a_study =
+            OF_A_STUDY.contains(&&*name) && entry.path().with_file_name("study.jsonl").exists();
+        !(name.starts_with('.')
+            || generated
+            || is_of_a_study
+            || private.iter().any(|path| path == entry.path()))
     };
 
     let (mut files, mut total) = (FileSet::new(), 0);

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+/// Red, green and blue, from 0 to 255.
 pub type Rgb = [f32; 3];
 /// Column and row.
 pub type Pixel = [usize; 2];
@@ -83,6 +84,7 @@ impl Area {
         self.columns.contains(&x) && self.rows.contains(&y)
     }
 
+    /// Larger by so many pixels on each side, as far as there is room `within`.
     pub fn grown(&self, by: usize, within: &Self) -> Self {
         let grow = |range: &Range<usize>, limit: &Range<usize>| {
             range.start.saturating_sub(by).max(limit.start)..(range.end + by).min(limit.end)
@@ -115,6 +117,7 @@ pub fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
     quantile(values, 0.5)
 }
 
+/// The value of the nearest rank, with no interpolation.
 pub fn quantile(values: impl Iterator<Item = f32>, share: f32) -> Option<f32> {
     let mut values: Vec<f32> = values.collect();
     let rank = (values.len().checked_sub(1)? as f32 * share + 0.5) as usize;

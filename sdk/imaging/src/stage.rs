@@ -6,6 +6,7 @@ use crate::{Image, Pixel, Point, Rgb, Run, Samples, Still, gain, scaled};
 
 use crate::shake::Landmarks;
 
+/// What stands still in a clip, with the shake and the flicker taken out.
 pub struct Stage {
     pub backdrop: Image,
     /// Colours that are closer than this may differ by noise alone.

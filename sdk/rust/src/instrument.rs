@@ -5,6 +5,25 @@ use serde::{Deserialize, Serialize};
 use crate::{Clip, Column, Error, Footage, Input, Result, Sensed, Sensor, SensorCard, View};
 
 /// A sensor that only examines. Its manifest lists its `operations`.
+///
+/// ```
+/// use sealab_sdk::{Clip, Footage, Found, Frame, Instrument, Operation, Result, Task};
+///
+/// struct RedPixels;
+///
+/// impl Instrument for RedPixels {
+///     fn examine(&self, clip: &Clip, _: &Task, footage: &mut dyn Footage) -> Result<Found> {
+///         let count = |frame: &Frame| frame.rgb().chunks(3).filter(|own| own == &[255, 0, 0]).count();
+///         let counts = footage.frames(0..clip.times.len())?.iter().map(count).collect();
+///         Ok(Found { counts, ..Found::default() })
+///     }
+/// }
+///
+/// let clip = Clip { width: 2, height: 1, times: vec![0.0], prompts: Vec::new() };
+/// let mut footage = vec![Frame::from_rgb(vec![255, 0, 0, 9, 9, 9])];
+/// assert_eq!(RedPixels.examine(&clip, &Operation::Count.into(), &mut footage)?.counts, [1]);
+/// # Ok::<(), sealab_sdk::Error>(())
+/// ```
 pub trait Instrument: Send {
     /// An [`Invalid`](crate::ErrorKind::Invalid) error abstains, and any other is a crash.
     fn examine(&self, clip: &Clip, task: &Task, footage: &mut dyn Footage) -> Result<Found>;

@@ -11,6 +11,27 @@ use crate::{
 };
 
 /// Studies one world and seals what it has found. Each episode gets a new one.
+///
+/// ```
+/// use sealab_sdk::protocol::{Call, Reply};
+/// use sealab_sdk::{Lab, Result, Scientist, Seal};
+///
+/// struct Galileo;
+///
+/// impl Scientist for Galileo {
+///     fn investigate(&mut self, lab: &Lab<'_>) -> Result<()> {
+///         lab.seal(Seal::of("x'' = 0; y'' = -g".into(), [("g".into(), 400.0)].into()))
+///     }
+/// }
+///
+/// // Any function of a call can stand in for the host.
+/// let host = |call| -> Result<Reply> {
+///     assert!(matches!(call, Call::Seal(seal) if seal.constants["g"] == 400.0));
+///     Ok(Reply::Done)
+/// };
+/// Galileo.investigate(&Lab(&host))?;
+/// # Ok::<(), sealab_sdk::Error>(())
+/// ```
 pub trait Scientist: Send {
     /// Returning without a seal, with or without an error, forfeits the episode.
     fn investigate(&mut self, lab: &Lab<'_>) -> Result<()>;
@@ -125,6 +146,7 @@ impl Lab<'_> {
         self.0.call(Call::Brief)?.try_into()
     }
 
+    /// Spends one of the brief's experiments. It is refused once the questions were asked for.
     pub fn experiment(&self, experiment: Experiment) -> Result<Measurement> {
         self.0.call(Call::Experiment(experiment))?.try_into()
     }

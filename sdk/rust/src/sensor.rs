@@ -8,6 +8,30 @@ use serde::{Deserialize, Serialize};
 use crate::{Column, Error, Found, Result, Seed, Series, Sound, Task, Values};
 
 /// Turns what happened, or a film of it, into readings.
+///
+/// ```
+/// use sealab_sdk::{Footage, Input, Result, Sensed, Sensor, SensorCard, Truth, View};
+///
+/// struct Ruler;
+///
+/// impl Sensor for Ruler {
+///     fn describe(&self) -> Result<SensorCard> {
+///         Ok(SensorCard { input: Input::Truth, reports: "Whole numbers.".into() })
+///     }
+///
+///     fn sense(&self, view: View, _: &mut dyn Footage) -> Result<Sensed> {
+///         let mut values = view.truth()?.values;
+///         values.values_mut().flat_map(|own| own.iter_mut()).for_each(|own| *own = own.round());
+///         Ok(values.into())
+///     }
+/// }
+///
+/// let x = |value: f64| [("x".into(), vec![value].into())].into();
+/// let (noise, bodies) = Default::default();
+/// let truth = Truth { times: vec![0.0], values: x(2.4), noise, bodies, camera: None, seed: 0.into() };
+/// assert_eq!(Ruler.sense(View::Truth(truth), &mut Vec::new())?, Sensed::from(x(2.0)));
+/// # Ok::<(), sealab_sdk::Error>(())
+/// ```
 pub trait Sensor: Send {
     fn describe(&self) -> Result<SensorCard>;
 

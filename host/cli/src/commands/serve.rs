@@ -35,8 +35,6 @@ pub struct Mcp {
 pub struct Serve {
     #[command(flatten)]
     hosting: Hosting,
-    #[command(flatten)]
-    budget: Budget,
 }
 
 #[derive(clap::Args)]
@@ -61,6 +59,8 @@ struct Hosting {
     /// The most episodes that may be open at once.
     #[arg(long, value_name = "N", default_value_t = 1024, value_parser = clap::value_parser!(u16).range(1..))]
     max_open: u16,
+    #[command(flatten)]
+    budget: Budget,
     #[command(flatten)]
     listening: Listening,
 }
@@ -90,7 +90,7 @@ impl Mcp {
 
 impl Serve {
     pub fn execute(self, registry: Registry, output: &Output) -> Result<ExitCode> {
-        let Self { mut hosting, budget } = self;
+        let mut hosting = self.hosting;
         let has_lab = hosting.worlds.universe.is_none();
         // The lab opens on a machine with no sandbox too.
         hosting.no_python |= has_lab && check_interpreter("").is_err();
@@ -99,8 +99,9 @@ impl Serve {
         let out = out
             .canonicalize()
             .map_err(|cause| Error::failed(format!("cannot find {}: {cause}", out.display())))?;
-        let lab = has_lab
-            .then(|| Lab::new(sealab_lab::Terms { registry, key, out, max_usd: budget.max_usd }));
+        let lab = has_lab.then(|| {
+            Lab::new(sealab_lab::Terms { registry, key, out, max_usd: hosting.budget.max_usd })
+        });
         let door = hosting.door("")?;
         lab.inspect(|_| eprintln!("open that address in a browser for the lab; Ctrl-C stops it"));
         let served = sealab_server::serve_trainers(arena, door, lab.map(Lab::routes));
@@ -120,10 +121,10 @@ impl Hosting {
         }
         let guest =
             Player::Guest { name: self.name.clone(), python: !self.no_python, assist: self.assist };
-        let mut setup = self.worlds.setup(registry, || Ok(guest), 0.0)?;
+        let mut setup = self.worlds.setup(registry, || Ok(guest), self.budget.max_usd)?;
         setup.limits.time = self.time_limit.into();
         // An MCP client may start this in a folder that nobody can write to.
-        std::fs::create_dir_all(&setup.out).map_err(|cause| {
+        sealab_ledger::make_folder(&setup.out).map_err(|cause| {
             Error::invalid(format!("cannot make {}: {cause}", setup.out.display()))
                 .hint("choose a folder with `--out`")
         })?;

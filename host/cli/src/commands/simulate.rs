@@ -10,6 +10,7 @@ use sealab_registry::{Kind, Registry};
 use sealab_sdk::{Column, Error, Result, Seed, Series, Trial, Values, frame_times};
 
 use super::photos::OwnPhotos;
+use crate::files::new_file;
 use crate::output::{Output, inert, write_failure};
 
 const MAX_SECONDS: f64 = 3600.0;
@@ -33,7 +34,7 @@ pub struct Arguments {
     #[arg(long, default_value_t = 4.0, allow_negative_numbers = true)]
     seconds: f64,
     /// Also film the run to this new MP4 file. Needs ffmpeg.
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE.mp4", value_parser = |text: &str| new_file(text, "mp4"))]
     video: Option<PathBuf>,
     /// How degraded the film is, from 0 to 3.
     #[arg(long, value_name = "LEVEL", default_value = "0", value_parser = super::camera_level)]
@@ -52,13 +53,6 @@ impl Arguments {
                 "`--seconds` must be over 0 and at most {MAX_SECONDS}, not {}",
                 self.seconds
             )));
-        }
-        if self.video.as_ref().is_some_and(|path| {
-            !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mp4"))
-        }) {
-            return Err(Error::invalid(
-                "`--video` writes MP4, so its file's name must end in `.mp4`",
-            ));
         }
         let universe = LoadedUniverse::new(registry.open(Kind::Universe, &self.universe)?)?;
         let blueprint = &universe.blueprint;

@@ -12,7 +12,7 @@ use sealab_sdk::{Error, Result};
 use sealab_video::{Followed, Pointer, Video, follow, propose, write_overlay, write_preview};
 
 use super::budget::{Budget, usage};
-use crate::files::ending_in;
+use crate::files::new_file;
 use crate::output::note;
 use crate::progress::Interrupt;
 
@@ -43,7 +43,7 @@ pub struct Following {
     #[arg(long, value_name = "FPS", value_parser = super::positive)]
     capture_rate: Option<f64>,
     /// Write a video that shows the track.
-    #[arg(long, value_name = "FILE.mp4", value_parser = |text: &str| ending_in(text, &["mp4"]))]
+    #[arg(long, value_name = "FILE.mp4", value_parser = |text: &str| new_file(text, "mp4"))]
     overlay: Option<PathBuf>,
     #[command(flatten)]
     budget: Budget,
@@ -56,12 +56,6 @@ pub fn is_video(path: &Path) -> bool {
 
 impl Following {
     pub fn follow(&self, path: &Path, registry: &Registry) -> Result<(Video, Followed)> {
-        if let Some(taken) =
-            self.overlay.as_ref().filter(|overlay| overlay.symlink_metadata().is_ok())
-        {
-            return Err(Error::invalid(format!("`{}` already exists", taken.display()))
-                .hint("choose another name, or remove it first"));
-        }
         let sensor = registry.open(Kind::Sensor, &self.sensor)?;
         let spinner = ProgressBar::new_spinner()
             .with_message("reading the video")

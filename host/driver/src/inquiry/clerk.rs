@@ -236,6 +236,7 @@ impl<'a> Clerk<'a> {
         let scientist = self.open(Kind::Scientist, name)?;
         let services = self.services_for(&[(name, &scientist)])?;
         Ok(Quote {
+            digest: scientist.package.digest.clone(),
             usd: services.map_or(Ok(Some(0.0)), |services| services.usual_cost(&scientist))?,
         })
     }

@@ -8,7 +8,7 @@ use sealab_episode::Segmentation;
 use sealab_registry::{Capability, Kind, Manifest, digest_of_text};
 use sealab_sdk::{
     Annotation, Error, ErrorKind, Examination, Examined, InstrumentCard, Operation, Result,
-    VideoCard, VideoFile, Work,
+    VideoCard, VideoFile,
 };
 
 use super::book::{Page, key_of};
@@ -84,8 +84,7 @@ impl Clerk<'_> {
         for Examination { sensor: name, work, .. } in examinations {
             let sensor = self.sensor(name)?;
             let manifest = &sensor.package.manifest;
-            let operation =
-                if let Work::Task(task) = work { task.operation } else { Operation::Track };
+            let operation = work.operation();
             if !manifest.can(operation) {
                 return Err(sensor.blame(Error::invalid(format!(
                     "its manifest does not list `{}`",

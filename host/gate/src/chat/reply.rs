@@ -13,7 +13,7 @@ pub(super) fn complete(
 ) -> Result<Completion, Mishap> {
     let (response, events) = match delivery {
         Delivery::Whole(response) => (response, Vec::new()),
-        Delivery::Stream(events) => (join(api, &events).map_err(Mishap::cut)?, events),
+        Delivery::Stream(events) => (join(api, &events)?, events),
     };
     // The courier strikes out a whole key, but a stream may bring one in pieces.
     if secret.is_some_and(|key| response.to_string().contains(key)) {

@@ -23,13 +23,16 @@ const FIELDS: &str = "cache_control chat_template_kwargs frequency_penalty inclu
     store stream stream_options system temperature text thinking tool_choice tools top_k \
     top_logprobs top_p truncation user verbosity";
 /// Kinds of content that the provider would fetch, or whose tokens their size does not bound.
-const FETCHED: [&str; 8] = [
+const FETCHED: [&str; 11] = [
+    "additional_tools",
     "audio_url",
     "document",
     "file",
     "input_audio",
     "input_file",
+    "input_video_reference",
     "item_reference",
+    "tool_search_output",
     "url",
     "video_url",
 ];
@@ -127,8 +130,12 @@ fn check_fields(fields: &Map<String, Value>) -> Result<()> {
     if fields.get("n").is_some_and(|choices| choices != 1) {
         return refusal("an `n` above 1".into());
     }
-    let tools = fields.get("tools").and_then(Value::as_array).into_iter().flatten();
-    match tools
+    let list = |name: &str| fields.get(name).and_then(Value::as_array).into_iter().flatten();
+    // A reference need not name its type.
+    if list("input").any(|item| item["type"].is_null() && item["role"].is_null()) {
+        return refusal("a reference to a stored item".into());
+    }
+    match list("tools")
         .filter_map(|tool| tool.get("type"))
         .find(|kind| *kind != "function" && *kind != "custom")
     {
@@ -143,7 +150,7 @@ fn count_pictures(value: &Value, is_content: bool, depth: usize) -> Result<u64> 
         return Err(Error::invalid(format!("a request is nested at most {MAX_DEPTH} deep")));
     }
     let kind = value["type"].as_str().filter(|_| is_content).unwrap_or_default();
-    let is_picture = ["image", "image_url", "input_image"].contains(&kind)
+    let is_picture = ["computer_screenshot", "image", "image_url", "input_image"].contains(&kind)
         || (is_content && value.get("image_url").is_some());
     let address = value["image_url"].as_str().or(value["image_url"]["url"].as_str());
     let is_inline =

@@ -2,14 +2,18 @@
 
 use sealab_sdk::{Api, Event, Value, json};
 
+use crate::courier::{Mishap, Trouble};
+
 /// Fields that each chunk repeats. Other text comes in pieces.
 const REPEATED: [&str; 4] = ["role", "id", "type", "name"];
+/// A stream opens with up to so many events before the model does any work.
+const OPENING_EVENTS: usize = 3;
 
-/// An error is what was wrong with the stream.
-pub(super) fn join(api: Api, events: &[Event]) -> Result<Value, String> {
+pub(super) fn join(api: Api, events: &[Event]) -> Result<Value, Mishap> {
+    let cut = || Mishap::cut("its stream was cut");
     let mut chunks = Vec::new();
     for event in events.iter().filter(|event| !matches!(event.data.trim(), "" | "[DONE]")) {
-        let chunk: Value = serde_json::from_str(&event.data).map_err(|_| "its stream was cut")?;
+        let chunk: Value = serde_json::from_str(&event.data).map_err(|_| cut())?;
         if !chunk["error"].is_null()
             || chunk["type"] == "error"
             || chunk["type"] == "response.failed"
@@ -17,7 +21,10 @@ pub(super) fn join(api: Api, events: &[Event]) -> Result<Value, String> {
             let error = [&chunk["error"], &chunk["response"]["error"]]
                 .into_iter()
                 .find(|error| !error.is_null());
-            return Err(format!("its stream failed: {}", error.unwrap_or(&chunk)));
+            let error = error.unwrap_or(&chunk);
+            let kind =
+                if chunks.len() <= OPENING_EVENTS { trouble_of(error) } else { Trouble::Cut };
+            return Err(Mishap::new(kind, format!("its stream failed: {error}")));
         }
         chunks.push(chunk);
     }
@@ -31,7 +38,22 @@ pub(super) fn join(api: Api, events: &[Event]) -> Result<Value, String> {
             chunks.iter().find(is_last).map(|chunk| chunk["response"].clone())
         }
     };
-    whole.ok_or_else(|| "its stream was cut".into())
+    whole.ok_or_else(cut)
+}
+
+/// Some providers begin a stream, and only then refuse the request.
+fn trouble_of(error: &Value) -> Trouble {
+    let says = |start: &str| {
+        ["code", "type"]
+            .iter()
+            .any(|key| error[key].as_str().is_some_and(|own| own.starts_with(start)))
+    };
+    match () {
+        () if says("insufficient_quota") => Trouble::Quota,
+        () if says("rate_limit") => Trouble::Throttled,
+        () if ["invalid_", "context_length", "image_"].into_iter().any(says) => Trouble::Refused,
+        () => Trouble::Cut,
+    }
 }
 
 fn join_chat(chunks: &[Value]) -> Option<Value> {
@@ -139,7 +161,8 @@ mod tests {
         let deltas = deltas.iter().map(|delta| event(json!({ "delta": delta })));
         let events: Vec<Event> =
             deltas.chain([event(json!({ "finish_reason": finish }))]).collect();
-        join(Api::Chat, &events).map(|whole| whole["choices"][0]["message"].clone())
+        let whole = join(Api::Chat, &events).map_err(|mishap| mishap.complaint)?;
+        Ok(whole["choices"][0]["message"].clone())
     }
 
     #[test]

@@ -56,8 +56,10 @@ pub fn study_body(results: &Results, summary: &Summary, episode: Option<usize>) 
 pub fn main_figure(summary: &Summary) -> Result<String> {
     let figure =
         figures::tax(summary).ok_or_else(|| Error::invalid("the study has no results to draw"))?;
-    Ok(figure.render().into_string())
+    Ok(FIGURE_OPENING.to_owned() + &figure.render().into_string())
 }
+
+pub const FIGURE_OPENING: &str = "<!-- sealab -->";
 
 fn labels(entrants: &[Entrant]) -> Markup {
     html! { @for (index, entrant) in entrants.iter().enumerate() { @if index > 0 { ", " } code { (entrant.label) } } }

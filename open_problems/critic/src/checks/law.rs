@@ -40,7 +40,8 @@ impl Obeyed {
             ));
         }
         for (name, [low, high]) in ranges {
-            if !found.free.contains(name) || !(low <= high && (high - low).is_finite()) {
+            let is_range = low <= high && (high - low).is_finite();
+            if !(is_range && found.free.contains(name)) {
                 return Err(Error::invalid(format!(
                     "`constants.{name}` must be a name of the law, with a range from low to high"
                 )));

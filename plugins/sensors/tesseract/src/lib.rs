@@ -59,12 +59,11 @@ impl Tesseract {
                     _ => failure(cause),
                 }
             })?;
-        match output.status.success() {
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        // Of several languages, it goes on with those that it has.
+        match output.status.success() && !complaint.contains("Failed loading language") {
             true => Ok(lines(&String::from_utf8_lossy(&output.stdout), frames.len())),
-            false => Err(Error::failed(format!(
-                "Tesseract failed: {}",
-                String::from_utf8_lossy(&output.stderr).trim()
-            ))),
+            false => Err(Error::failed(format!("Tesseract failed: {}", complaint.trim()))),
         }
     }
 }

@@ -11,6 +11,8 @@ from .model import Column
 
 
 class Problem(ABC):
+    """Puts a research question through seal, measure, then grade."""
+
     @abstractmethod
     def solve(self, arguments: list[str], notebook: "Notebook") -> "Findings":
         """`arguments` are the words that follow the problem's name on the command line."""
@@ -44,6 +46,8 @@ class Score:
 
 @dataclass(frozen=True)
 class PastEpisode:
+    """A graded episode in a folder, whose `id` is the head of its ledger."""
+
     id: str
     universe: str
     world: str
@@ -75,10 +79,20 @@ class Retest:
 
 @dataclass(frozen=True)
 class Retested:
+    """`misses` are the forecast less the truth at each probe, as a share of the truth's span."""
+
     score: Score
     sealed: Advice | None
     misses: Column
     usd: float
+
+
+@dataclass(frozen=True)
+class Quote:
+    digest: str
+    """The scientist's. Put it in the name given to `resume`, so that an edited one is asked again."""
+    usd: float | None
+    """What one of its episodes is likely to cost, if that can be told."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +111,8 @@ class Earlier:
 
 @dataclass(frozen=True)
 class Trace:
+    """One series of a chart: points, or a `line`, with any intervals from `low` to `high`."""
+
     name: str
     x: Sequence[float] | Column
     y: Sequence[float] | Column
@@ -183,7 +199,5 @@ class Notebook:
         """Plays these side by side, but for any that the ledger has already."""
         return self._host.ask(list[Retested], "retest", retests)
 
-    def quote(self, scientist: str) -> float | None:
-        """What one episode of a scientist is likely to cost in US dollars, if that can be told."""
-        usd: float | None = self._host.call("quote", {"scientist": scientist})["quote"]["usd"]
-        return usd
+    def quote(self, scientist: str) -> Quote:
+        return self._host.ask(Quote, "quote", {"scientist": scientist})

@@ -141,6 +141,7 @@ class Lab:
         return self._host.ask(Brief, "brief")
 
     def experiment(self, experiment: Experiment) -> Measurement:
+        """Spends one of the brief's experiments. It is refused once the questions were asked for."""
         return self._host.ask(Measurement, "experiment", experiment)
 
     def measurements(self) -> list[Measurement]:

@@ -17,6 +17,28 @@ pub use videos::{
     Annotation, Examination, Examined, InstrumentCard, Picture, VideoCard, VideoFile, Work,
 };
 
+/// Puts a research question through seal, measure, then grade.
+///
+/// ```
+/// use sealab_sdk::protocol::Reply;
+/// use sealab_sdk::{Findings, Notebook, Problem, Result, Seed, json};
+///
+/// struct FairCoin;
+///
+/// impl Problem for FairCoin {
+///     fn solve(&mut self, _: &[String], notebook: &Notebook<'_>) -> Result<Findings> {
+///         notebook.seal("heads", json!([450, 550]))?;
+///         let mut random = Seed::from(0).random();
+///         let heads: usize = (0..1000).map(|_| random.index(2)).sum();
+///         notebook.record("heads", json!(heads))?;
+///         Ok(Findings::new("Tossed.", json!({ "is_fair": (450..=550).contains(&heads) })))
+///     }
+/// }
+///
+/// let host = |_| -> Result<Reply> { Ok(Reply::Done) };
+/// assert_eq!(FairCoin.solve(&[], &Notebook(&host))?.values["is_fair"], true);
+/// # Ok::<(), sealab_sdk::Error>(())
+/// ```
 pub trait Problem: Send {
     /// `arguments` are the words that follow the problem's name on the command line.
     fn solve(&mut self, arguments: &[String], notebook: &Notebook<'_>) -> Result<Findings>;
@@ -40,9 +62,11 @@ pub struct Earlier {
     pub records: Vec<Note>,
 }
 
-/// What one episode of a scientist is likely to cost in US dollars, if that can be told.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Quote {
+    /// The scientist's. Put it in the name given to `resume`, so that an edited one is asked again.
+    pub digest: String,
+    /// What one of its episodes is likely to cost, if that can be told.
     pub usd: Option<f64>,
 }
 

@@ -55,13 +55,20 @@ pub enum Work {
     Task(Task),
 }
 
+impl Work {
+    pub fn operation(&self) -> Operation {
+        if let Self::Task(task) = self { task.operation } else { Operation::Track }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Examined {
     Track(Track),
     Found(Found),
-    /// With the instrument's reason.
+    /// The instrument called the task invalid, for this reason.
     Abstained(String),
+    /// It failed in any other way, and may be tried again.
     Crashed(String),
 }
 

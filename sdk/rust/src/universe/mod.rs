@@ -16,6 +16,16 @@ pub use check::is_plain_name;
 pub use file::UniverseFile;
 
 /// A family of worlds. Each world has one form, and a value for each of its constants.
+///
+/// ```
+/// use sealab_sdk::{Batch, Trial, Universe, UniverseFile};
+///
+/// let file = "name = 'fall'\nobserve = ['y']\nforms.free = { constants.g = [9, 10], law = 'y = -g * t^2 / 2' }";
+/// let trial = Trial::Timed { controls: [].into(), times: vec![2.0] };
+/// let batch = Batch::exact([("g".into(), 10.0)].into(), vec![trial]);
+/// assert_eq!(UniverseFile::parse("fall.toml", file)?.simulate("free", &batch)?[0][0]["y"][0], -20.0);
+/// # Ok::<(), sealab_sdk::Error>(())
+/// ```
 pub trait Universe: Send {
     fn describe(&self) -> Result<Blueprint>;
 

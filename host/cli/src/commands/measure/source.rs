@@ -14,7 +14,14 @@ use crate::commands::tables::Reading;
 use crate::commands::video::{Following, is_video};
 use crate::output::note;
 
-const OTHER_TIME_UNITS: [&str; 6] = ["ms", "us", "µs", "μs", "min", "h"];
+/// The words for each unit of time, and its length in seconds.
+const TIME_UNITS: [(&str, f64); 5] = [
+    ("ns nanoseconds", 1e-9),
+    ("us µs μs micros microseconds", 1e-6),
+    ("ms msec millis milliseconds", 1e-3),
+    ("min mins minutes", 60.0),
+    ("h hr hours", 3600.0),
+];
 
 #[derive(Args)]
 pub struct Source {
@@ -78,14 +85,8 @@ impl Source {
             Vec::from_iter(used.map(|c| if c.title.is_empty() { &*c.name } else { &*c.title }))
         };
         let (time, position) = (titles(Role::Time).concat(), titles(Role::Observed));
-        let mut words = time.split(|c: char| !c.is_alphabetic());
-        if let Some(unit) = words.find(|word| rate.is_none() && OTHER_TIME_UNITS.contains(word)) {
-            note(format!(
-                "{}: times are taken for seconds, not `{unit}`; `--time NAME --capture-rate N` \
-                 divides them by N",
-                table.label
-            ));
-        }
+        let seconds = seconds_in_unit(&time).filter(|_| rate.is_none()).unwrap_or(1.0);
+        let times = times.iter().map(|time| time * seconds).collect();
         let source = json!({
             "table": table.label,
             // A pipe can be read only once.
@@ -98,6 +99,12 @@ impl Source {
         let motion = Motion { times, coordinates, confidence, distortion: 0.0, source };
         Ok(Read { motion, label: table.label, how, unit: None, width: None })
     }
+}
+
+fn seconds_in_unit(title: &str) -> Option<f64> {
+    let words = Vec::from_iter(title.split(|c: char| !c.is_alphabetic()).map(str::to_lowercase));
+    let is_named = |names: &str| names.split(' ').any(|name| words.iter().any(|word| word == name));
+    TIME_UNITS.into_iter().find(|(names, _)| is_named(names)).map(|(_, seconds)| seconds)
 }
 
 impl Typed {

@@ -62,6 +62,7 @@ impl Arguments {
         design.max_usd = self.max_usd.unwrap_or(design.max_usd);
         let protocol = &design.plan.protocol;
         for hypothesis in protocol.hypotheses.iter().filter(|own| !is_planned(own, &design.plan)) {
+            sealab_report::refuse_misspelling(hypothesis, &design.plan)?;
             note(format!(
                 "`{}` names a cell or a measure that this study does not have, so it will not be run",
                 hypothesis.name

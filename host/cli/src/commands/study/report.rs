@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use sealab_report::{Results, Summary, main_figure, page, write_csv};
+use sealab_report::{CSV_OPENING, FIGURE_OPENING, Results, Summary, main_figure, page, write_csv};
 use sealab_sdk::Result;
 
 use super::text;
-use crate::files::{ending_in, html_file, save};
+use crate::files::{html_file, report_file, save};
 use crate::output::{Output, write_failure};
 
 /// Report on a study, finished or not, and merge its shards.
@@ -23,10 +23,10 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE.html", value_parser = html_file)]
     html: Option<PathBuf>,
     /// Write a row for each episode. `-` is standard output.
-    #[arg(long, value_name = "FILE.csv", value_parser = |text: &str| if text == "-" { Ok(text.into()) } else { ending_in(text, &["csv"]) })]
+    #[arg(long, value_name = "FILE.csv", value_parser = |text: &str| if text == "-" { Ok(text.into()) } else { report_file(text, &["csv"], CSV_OPENING) })]
     csv: Option<PathBuf>,
     /// Write the page's first figure.
-    #[arg(long, value_name = "FILE.svg", value_parser = |text: &str| ending_in(text, &["svg"]))]
+    #[arg(long, value_name = "FILE.svg", value_parser = |text: &str| report_file(text, &["svg"], FIGURE_OPENING))]
     figure: Option<PathBuf>,
     /// The episode that the page replays, by its number in the CSV [default: a typical one].
     #[arg(long, value_name = "N", requires = "html")]

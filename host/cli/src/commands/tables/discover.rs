@@ -40,7 +40,6 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self, registry: &Registry, output: &Output) -> Result<ExitCode> {
-        self.plotting.check()?;
         let tables: Vec<Table> =
             self.tables.iter().map(|path| self.reading.read(path)).collect::<Result<_>>()?;
         let scientist = &registry.open(Kind::Scientist, &self.scientist)?;

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use sealab_analysis::{Fitted, Request, Role, fit};
-use sealab_sdk::Result;
 use sealab_sdk::law::{Loss, did_you_mean};
+use sealab_sdk::{Error, Result};
 
 use super::story::{self, Story};
 use super::{Plotting, Reading};
 use crate::commands::simulate::setting;
-use crate::output::{Output, note, rounded};
+use crate::output::{Output, rounded};
 
 /// Fit the constants of a law to a table of your own.
 #[derive(clap::Args)]
@@ -41,7 +41,6 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self, output: &Output) -> Result<ExitCode> {
-        self.plotting.check()?;
         let table = self.reading.read(&self.table)?;
         let request = Request {
             law: self.law,
@@ -52,7 +51,7 @@ impl Arguments {
         };
         let fitted = fit(&table, &request)?;
         self.reading.note_runs(&table, &fitted);
-        note_lookalikes(&fitted);
+        refuse_lookalikes(&fitted, &request)?;
 
         let values = fitted
             .constants
@@ -75,12 +74,16 @@ impl Arguments {
     }
 }
 
-/// A misspelt column is fitted as a constant, and nothing else would say so.
-fn note_lookalikes(fitted: &Fitted) {
+/// A misspelt column would be fitted as a constant, and nothing else would say so.
+fn refuse_lookalikes(fitted: &Fitted, request: &Request) -> Result<()> {
     let unused = fitted.columns.iter().filter(|column| column.role == Role::Unused);
-    for name in fitted.constants.keys() {
+    let is_meant =
+        |name: &String| request.guesses.contains_key(name) || request.fixed.contains_key(name);
+    for name in fitted.constants.keys().filter(|name| !is_meant(name)) {
         if let Some(question) = did_you_mean(name, unused.clone().map(|column| &column.name)) {
-            note(format!("`{name}` is no column, so it is fitted as a constant; {question}"));
+            return Err(Error::invalid(format!("`{name}` is no column; {question}"))
+                .hint(format!("if it is a constant, add `--guess {name}=1`")));
         }
     }
+    Ok(())
 }

@@ -12,6 +12,7 @@ use sealab_analysis::{Fitted, Gaps, plot};
 use sealab_sdk::{Error, Result};
 use sealab_table::{Decimal, Options, Separator, Table};
 
+use crate::files::new_file;
 use crate::output::note;
 
 #[derive(clap::Args)]
@@ -41,7 +42,7 @@ pub(super) struct Reading {
 #[derive(clap::Args)]
 struct Plotting {
     /// Draw the readings, the law and the residuals to this new SVG file.
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE.svg", value_parser = |text: &str| new_file(text, "svg"))]
     plot: Option<PathBuf>,
 }
 
@@ -73,23 +74,6 @@ impl Reading {
 }
 
 impl Plotting {
-    /// Refuses a file before any time is spent on what would go in it.
-    fn check(&self) -> Result<()> {
-        let Some(path) = &self.plot else { return Ok(()) };
-        let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
-        let refusal = match () {
-            () if !path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg")) => {
-                "`--plot` writes SVG, so its file's name must end in `.svg`".into()
-            }
-            () if path.exists() => {
-                format!("{} exists already, and is not replaced", path.display())
-            }
-            () if !folder.is_dir() => format!("there is no folder {}", folder.display()),
-            () => return Ok(()),
-        };
-        Err(Error::invalid(refusal))
-    }
-
     fn draw(&self, heading: &str, tables: &[(&str, &Fitted)]) -> Result<()> {
         let Some(path) = &self.plot else { return Ok(()) };
         let svg = plot(heading, tables)?;

@@ -109,7 +109,7 @@ def test_a_problem_reads_and_spends_only_on_what_its_user_named(shell):
 class Own(sealab.Problem):
     def solve(self, arguments, notebook):
         said = []
-        for attempt in (lambda: notebook.table("t.csv"), lambda: notebook.archive("runs"), lambda: notebook.quote("llm:model=spark")):
+        for attempt in (lambda: notebook.table("t.csv"), lambda: notebook.archive("runs"), lambda: notebook.quote("llm:model=spark").usd):
             try: said.append(repr(attempt()))
             except sealab.Invalid as error: said.append(error.message)
         earlier = len(notebook.resume().records)

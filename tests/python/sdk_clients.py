@@ -71,6 +71,10 @@ class Prober(Scientist):
             "unlisted": ask(model="local/anything"),
             "unpriced": ask(model="openai/gpt-99"),
             "hosted tool": ask(tools=[{"type": "web_search"}]),
+            "tool in an item": ask(
+                input=[{"type": "additional_tools", "tools": [{"type": "mcp"}]}]
+            ),
+            "stored item": ask(input=[{"id": "msg_1"}]),
             "stored state": ask(previous_response_id="r1"),
             "dearer tier": ask(service_tier="priority"),
             "fetch": ask(input=[{"role": "user", "content": [picture]}]),

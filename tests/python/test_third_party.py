@@ -82,6 +82,13 @@ def test_the_gate_is_the_only_way_out(shell, provider, probe):
     assert not provider.requests and first["outcome"] == "forfeit"
 
 
+def test_a_refusal_inside_a_stream_is_the_agents_own_failure(provider, probe):
+    overflow = {"event": {"type": "error", "error": {"code": "context_length_exceeded"}}}
+    provider.trouble = lambda _, request: overflow if request.get("stream") else None
+    (result,) = probe("what=apis")
+    assert result["outcome"] == "forfeit" and result["usage"]["unconfirmed_usd"] == 0
+
+
 def test_a_model_of_the_users_that_lacks_the_api_is_not_held_against_the_agent(shell, probe):
     (result,) = probe("what=endless,model=gemini-3.8-flash", code=2)
     assert result["outcome"] == "fault" and "`apis`" in shell.stderr

@@ -87,6 +87,7 @@ class Handler(BaseHTTPRequestHandler):
             for kind, data in events
         ]
         text = ": keep-alive\r\n\r\n" + "".join(lines[:2] if trouble else lines)
+        text += f"data: {json.dumps(trouble['event'])}\n\n" if "event" in trouble else ""
         self.reply(200, text, "text/event-stream", missing=99 if trouble == DROPPED else 0)
 
     def reply(self, status, text, kind="application/json", after=None, missing=0):

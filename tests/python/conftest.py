@@ -99,8 +99,8 @@ def shell(tmp_path, provider):
     shell = Shell(tmp_path, provider)
     yield shell
     for child in shell.children:
-        child.kill()
-        child.communicate()
+        with child:
+            child.kill()
 
 
 @pytest.fixture

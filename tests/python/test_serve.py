@@ -27,8 +27,8 @@ class Trainer:
         text = None if body is None else json.dumps(body)
         connection.request("GET" if body is None else "POST", route, text, headers)
         response = connection.getresponse()
-        if cookie := response.getheader("Set-Cookie"):
-            self.cookie = {"Cookie": "other=1; " + cookie.split(";")[0]}
+        cookie = response.getheader("Set-Cookie")
+        self.cookie = {"Cookie": "other=1; " + cookie.split(";")[0]} if cookie else {}
         self.status, answer = response.status, response.read().decode()
         connection.close()
         return answer
@@ -95,19 +95,32 @@ def test_nemo_gym_rollouts_are_echoed_and_paid_once(shell):
         and not paid["mask_sample"]
         and paid["response"] == {"output": []}
     )
-    assert again["reward"] == 0 and again["mask_sample"]
+    lost = Trainer(f"http://{trainer.address}").post("/verify", rollout)
+    assert again["reward"] == lost["reward"] == 0 and lost["mask_sample"]
 
-    named = {"resources_session_id": "one", "task_data": {"seed": 6}}
+    named = {"resources_session_id": "one", "task_data": {"seed": 5}}
     assert [trainer.post("/seed_session", named) for _ in range(2)] == [
         {"resources_session_id": "one"}
     ] * 2
     unsealed = trainer.post("/verify", rollout)
     assert unsealed["reward"] == 0 and not unsealed["mask_sample"]
-    metrics = trainer.post("/aggregate_metrics", {"verify_responses": [paid, again, unsealed]})
+    metrics = trainer.post("/aggregate_metrics", {"verify_responses": [paid, lost, unsealed]})
     assert metrics["key_metrics"]["mean/pass"] == 0.5
     trainer.post("/seed_session", named)
     trainer.post("/close_session", named)
     assert shell.outcomes() == ["forfeit", "forfeit", "graded"]
+
+
+@pytest.mark.parametrize("route", ["/verify", "/close_session", "/seed_session", "/reset"])
+def test_a_model_gains_nothing_by_calling_a_route_of_its_trainer(shell, route):
+    trainer = Trainer(shell.serve(SERVER))
+    trainer.post("/seed_session", {"seed": 5})
+    trainer.post(route, {"seed": 0})
+    if "times" in (readings := trainer.post("/run_experiment", EXPERIMENT)):
+        assert trainer.post("/seal", seal_from(readings))["pass"]
+    trainer.send("/no/such/tool", {})
+    verdict = trainer.post("/verify", {"seed": 5})
+    assert (verdict["reward"], verdict["mask_sample"]) == (0, False)
 
 
 def test_an_abandoned_episode_expires_as_a_forfeit_and_frees_its_place(shell):

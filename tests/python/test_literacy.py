@@ -93,6 +93,11 @@ class Own(sealab.Scientist):
         found["diagnosis"] == {"literate": ["mine"]}
         and found["predictions"][0]["answer"] == "confirmed"
     )
+    plugin(shell, "own", "scientist", code.replace("* height /", "* height^2 /"))
+    (edited,) = literacy(shell, f"mine.toml --scientist {own} --trials 1 --predictions hope.toml")[
+        "scientists"
+    ]
+    assert "literate" not in edited["diagnosis"]
     shell.run("plugin add mine.toml")
     assert len(literacy(shell, "--dry-run")["papers"]) == 16
 

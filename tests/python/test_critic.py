@@ -224,8 +224,8 @@ def test_a_batch_finds_each_flaw_resumes_and_reads_its_labels_last(shell):
     (shell.folder / "later.mp4").rename(shell.folder / "clips/713.mp4")
     (second,) = shell.json(f"{line} --labels clips/labels.toml")
     assert (second["recall"], second["false_accusations"], len(second["clips"])) == (1, None, 7)
-    # Two canaries, and the one clip that was left.
-    assert len(shell.payloads(second, "examination")) == passes + 2 + 2
+    # Four canaries, and the one clip that was left.
+    assert len(shell.payloads(second, "examination")) == passes + 4 + 2
     kinds = [json.loads(own)["kind"] for own in (shell.folder / second["ledger"]).open()]
     assert kinds[-3:] == ["prediction", "record", "findings"]
 

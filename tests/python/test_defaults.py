@@ -1,0 +1,83 @@
+"""Slips that must not cost a user a file, a secret or a right answer."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from studies import plugin, study, write
+
+
+def test_a_report_replaces_an_earlier_one_and_no_other_file(shell):
+    write(shell, seeds=2)
+    study(shell)
+    for option, ending in [("--csv", "csv"), ("--html", "html"), ("--figure", "svg")]:
+        (shell.folder / f"mine.{ending}").write_text("<!DOCTYPE html><html>")
+        shell.run(f"report out {option} mine.{ending}", code=2)
+        assert (shell.folder / f"mine.{ending}").read_text() == "<!DOCTYPE html><html>"
+        for _ in range(2):
+            shell.run(f"report out {option} report.{ending}")
+
+
+def test_a_misspelt_name_is_not_locked_into_a_study(shell):
+    write(shell, "[[hypotheses]]\nname = 'h'\nrules = [{ of.sensor = 'orakle', below = 1 }]")
+    study(shell, code=2)
+    assert "did you mean `oracle`" in shell.stderr and not (shell.folder / "out").exists()
+
+
+def test_no_other_user_reads_ledgers_and_no_plugin_a_study_in_its_folder(shell):
+    code = """
+import pathlib
+class Own(sealab.Scientist):
+    def investigate(self, lab):
+        lab.record("files", " ".join(own.name for own in pathlib.Path(__file__).parent.rglob("*")))
+"""
+    own = plugin(shell, "own", "scientist", code)
+    write(shell, seeds=1)
+    study(shell, out="own/results")
+    (result,) = shell.play(own)
+    files = set(shell.payloads(result, "note")[0]["value"].split())
+    assert "own.py" in files and not files & {"key", "rows.ndjson"}
+    assert (shell.folder / "runs").stat().st_mode & 0o077 == 0
+
+
+def test_a_unit_of_time_is_converted_and_a_misspelt_column_is_no_constant(shell):
+    t = np.arange(40) / 40
+    x = 4.9 * t**2 + t + np.random.default_rng(0).normal(0, 1e-3, len(t))
+    np.savetxt(
+        shell.folder / "a.csv",
+        np.c_[1000 * t, x, t],
+        delimiter=",",
+        header="t (ms),depth,angle",
+        comments="",
+    )
+    assert shell.json("measure a.csv --observe depth")[0]["acceleration"] == pytest.approx(
+        9.8, rel=0.01
+    )
+    shell.run("fit a.csv --law angle=k*dpeth", code=2)
+    assert "did you mean `depth`" in shell.stderr
+    shell.run("fit a.csv --law angle=k*dpeth --fix dpeth=1")
+
+
+def test_a_video_that_changes_its_size_is_refused(shell):
+    line = "ffmpeg -v error -f lavfi -i testsrc=d=1:s={} -output_ts_offset {} -f mpegts -"
+    parts = [
+        subprocess.check_output(line.format(*own).split()) for own in [("64x48", 1), ("96x64", 2)]
+    ]
+    (shell.folder / "a.ts").write_bytes(b"".join(parts))
+    shell.run("track a.ts --tap 9,9", code=2)
+    assert "changes its size" in shell.stderr
+
+
+def test_a_batch_is_judged_again_once_a_missing_program_is_installed(shell):
+    shell.run("simulate orbit --seconds 0.1 --video a.mp4")
+    (shell.folder / "plan.toml").write_text(
+        "claims = [{ says = 's', check = 'text', text = 'GO' }]"
+    )
+    (shell.folder / "all.toml").write_text("clips = [{ video = 'a.mp4', plan = 'plan.toml' }]")
+    (shell.folder / "bin").mkdir()
+    shell.environment["PATH"] = str(shell.folder / "bin")
+    for programs, verdict in [(["ffmpeg", "ffprobe"], "unknown"), (["tesseract"], "contradicted")]:
+        for program in programs:
+            (shell.folder / "bin" / program).symlink_to(shutil.which(program))
+        assert shell.json("problem critic --manifest all.toml")[0]["clips"][0]["verdict"] == verdict
