@@ -41,7 +41,8 @@ python_environment "$venv" tests/requirements.txt
 openenv_venv=$target/venv-openenv
 python_environment "$openenv_venv" tests/python/openenv_clients/requirements.txt
 
-# The WebAssembly target comes from rustup or, where that fails, from a conda-forge toolchain.
+# The WebAssembly target comes from rustup or, where that fails, from conda-forge's latest toolchain,
+# which is older than the project asks for.
 wasm_target=wasm32-unknown-unknown
 wasm_rustc=rustc
 has_wasm_target() { [ -d "$("$wasm_rustc" --print target-libdir --target $wasm_target 2>/dev/null)" ]; }

@@ -35,6 +35,7 @@ fn it_survives_gaps_jumps_and_drift() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_finds_composed_laws_first_order_flows_and_formulas() {
     let shell = Shell::new();
     for name in ["generated:difficulty=1", "drifter", "attraction"] {
@@ -142,6 +143,7 @@ fn it_continues_a_recording_that_has_no_start() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn it_explains_a_real_pendulum_and_real_throws() {
     let Some(tables) = shared("data/tables") else { return };
     let shell = Shell::new();

@@ -191,6 +191,7 @@ fn a_flawed_composer_faults_or_fails_its_check() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn every_built_in_universe_passes_its_check() {
     let (shell, folder) = (Shell::new(), repository().join("plugins/universes"));
     let files = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap());

@@ -149,6 +149,7 @@ def test_claims_about_real_clips(shell, shared, name, top, supported, contradict
     }
 
 
+@pytest.mark.slow
 def test_what_is_hard_to_see_is_never_accused(shell, shared, clip):
     footage = shared("data/footage")
     for video, look, claim in [
@@ -212,6 +213,7 @@ def test_text_is_read_exactly_and_sounds_are_put_in_order(shell):
     )
 
 
+@pytest.mark.slow
 def test_a_batch_finds_each_flaw_resumes_and_reads_its_labels_last(shell):
     flawed_clips.write(SEALAB, shell.folder / "clips", range(701, 715, 2), level=0)
     (shell.folder / "clips/713.mp4").rename(shell.folder / "later.mp4")

@@ -69,6 +69,7 @@ def test_a_video_that_changes_its_size_is_refused(shell):
     assert "changes its size" in shell.stderr
 
 
+@pytest.mark.slow
 def test_a_batch_is_judged_again_once_a_missing_program_is_installed(shell):
     shell.run("simulate orbit --seconds 0.1 --video a.mp4")
     (shell.folder / "plan.toml").write_text(

@@ -109,6 +109,7 @@ def test_the_steps_share_one_ledger_and_nothing_is_sealed_after_it_is_measured(s
     assert graded["laws"] == [] and graded["width_exponent"] is None
 
 
+@pytest.mark.slow
 def test_a_measurement_that_is_killed_goes_on_to_the_same_result(shell):
     line, ledger = "measure --d 20 --trials 12000", shell.folder / "runs/ellipsoid/problem.jsonl"
     child = shell.start(f"problem ellipsoid {line} --jobs 1")

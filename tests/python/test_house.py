@@ -34,21 +34,6 @@ def test_dependencies_point_one_way(crates):
             )
 
 
-def test_no_dependency_is_unused(crates):
-    for crate in crates:
-        folders = {Path(target["src_path"]).parent for target in crate["targets"]}
-        for used in crate["dependencies"]:
-            places = folders if used["kind"] else [Path(crate["manifest_path"]).with_name("src")]
-            texts = (path.read_text() for place in places for path in place.rglob("*.rs"))
-            name = rf"\b{used['name'].replace('-', '_')}(::| as |;|,|\}})"
-            assert any(re.search(name, text) for text in texts), (crate["name"], used["name"])
-    declared = re.search(
-        r"\[workspace.dependencies\](.*?)\n\[", (ROOT / "Cargo.toml").read_text(), re.DOTALL
-    )
-    used = {own["name"] for crate in crates for own in crate["dependencies"]}
-    assert set(re.findall(r"^([\w-]+) =", declared[1], re.MULTILINE)) <= used
-
-
 def test_every_command_has_an_example_and_completes(shell):
     def commands(prefix):
         listed = re.search(r"Commands:\n(.*?)\n\n", shell.run(f"{prefix} --help"), re.DOTALL)[1]

@@ -14,6 +14,7 @@ def literacy(shell, line, code=0):
     return results[0] if results else shell.stderr
 
 
+@pytest.mark.slow
 def test_the_discoverer_needs_no_key_and_every_framework_is_an_ordinary_universe_too(shell):
     (found,) = literacy(shell, "--trials 1 --seed 11")["scientists"]
     assert len(found["matrix"]) == 15 and len(found["diagnosis"]["literate"]) >= 13

@@ -39,6 +39,7 @@ def test_an_episode_is_sensed_by_sam_once_for_both_sensors(shell, provider):
     assert len(kept) > 3 and not any(KEY in path.read_text() for path in kept)
 
 
+@pytest.mark.slow
 def test_the_critic_finds_a_noun_by_sam_only_if_it_is_named(shell, provider):
     shell.run("simulate projectile --seconds 0.5 --video clip.mp4")
     claim = "claims = [{ says = 'it flies', check = 'moves', of = 'it', direction = 'right' }]"
@@ -66,6 +67,7 @@ def test_every_kind_of_prompt_finds_the_ball_and_no_decoy(shell, provider):
         assert row["usage"]["usd"] == pytest.approx(0.01)
 
 
+@pytest.mark.slow
 def test_each_repeat_is_bought_apart_and_then_replayed(shell, provider):
     line = CLIP.replace("--repeats 1", "--repeats 3") + " --sensor sam"
     (first,), (again,) = shell.json(line), shell.json(line)
@@ -147,6 +149,7 @@ def test_a_sensor_that_did_not_ask_cannot_send_a_clip(shell, provider):
 
 
 @pytest.mark.parametrize("in_pieces", [False, True])
+@pytest.mark.slow
 def test_a_recorded_stream_split_at_every_byte_gives_the_expected_track(
     shell, provider, recorded, in_pieces
 ):

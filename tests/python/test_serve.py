@@ -72,6 +72,7 @@ def test_a_static_universe_takes_settings(shell):
     )
 
 
+@pytest.mark.slow
 def test_the_rl_example_learns_that_there_is_drag(shell):
     url = shell.serve("serve projectile --sensor noisy_oracle --assist --no-python --key ci")
     shell.children[-1].stdout.close()

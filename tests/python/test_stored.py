@@ -14,7 +14,6 @@ from conftest import ROOT
 def test_every_stored_format_opens_whole(shell, path):
     with tarfile.open(path) as archive:
         archive.extractall(shell.folder, filter="data")
-    (shell.folder / "home/cache").unlink()
     shutil.copytree(shell.folder / "stored-home", shell.folder / "home", dirs_exist_ok=True)
     expected = json.loads((shell.folder / "expected.json").read_text())
 

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import mcp_agent
+import pytest
 import scripted
 from conftest import ROOT, SLIDE
 from mcp import Client
@@ -66,6 +67,7 @@ def test_two_agents_with_their_own_sdks_and_one_on_mcp_share_a_leaderboard(shell
     assert logs == [{"sealed": True}] * 2 and shell.json("verify out")[0]["ok"]
 
 
+@pytest.mark.slow
 def test_a_command_that_leaves_or_dawdles_forfeits_and_one_that_never_calls_stops_the_study(shell):
     write(
         shell,

@@ -89,11 +89,13 @@ def test_a_refusal_inside_a_stream_is_the_agents_own_failure(provider, probe):
     assert result["outcome"] == "forfeit" and result["usage"]["unconfirmed_usd"] == 0
 
 
+@pytest.mark.slow
 def test_a_model_of_the_users_that_lacks_the_api_is_not_held_against_the_agent(shell, probe):
     (result,) = probe("what=endless,model=gemini-3.8-flash", code=2)
     assert result["outcome"] == "fault" and "`apis`" in shell.stderr
 
 
+@pytest.mark.slow
 def test_an_endless_agent_meets_the_cap_or_forfeits(shell, provider, probe):
     (capped,) = probe("what=endless", "--max-usd 0.1", code=1)
     assert capped["outcome"] == "fault" and 0 < shell.spent() <= 0.1

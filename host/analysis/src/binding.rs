@@ -146,7 +146,7 @@ fn name_logarithms(law: &str) -> (String, BTreeMap<String, String>) {
     let mut columns = BTreeMap::new();
     let rename = |statement: &str| {
         let logarithm = statement.split_once('=').and_then(|(left, right)| {
-            let column = left.trim().strip_prefix("log(")?.strip_suffix(')')?.trim();
+            let column = left.trim().strip_circumfix("log(", ')')?.trim();
             (!right.starts_with('=')).then_some((column, right))
         });
         let Some((column, right)) = logarithm else { return statement.to_owned() };

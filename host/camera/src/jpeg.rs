@@ -108,7 +108,9 @@ fn split(pair: &[Row; 2], luma: &mut [[i16; WIDTH]; 2], chroma: &mut [i16; WIDTH
             red[x] += r as i16 - y;
         }
     }
-    for ((half, sums), span) in chroma.chunks_exact_mut(HALF).zip([blue, red]).zip(SPANS) {
+    for ((half, sums), span) in
+        chroma.as_chunks_mut::<HALF>().0.iter_mut().zip([blue, red]).zip(SPANS)
+    {
         for (out, [left, right]) in half.iter_mut().zip(sums.as_chunks().0) {
             *out = round(f32::from(left + right) * (0.25 / span));
         }

@@ -35,7 +35,7 @@ pub fn new_file(text: &str, ending: &str) -> Result<PathBuf> {
 /// Refuses a file before any time is spent on what would go in it.
 fn place(text: &str, endings: &[&str], may_replace: bool) -> Result<PathBuf> {
     let path = PathBuf::from(text);
-    let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    let folder = path.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."));
     let ends_in =
         |ending: &&str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
     Err(Error::invalid(match () {

@@ -163,7 +163,7 @@ impl<'a> Run<'a> {
             None => player(&setup, seed).map(|report| (report.entries, report.head))?,
         };
         let is_played = matches!(self.plan.slots[slot], Role::Played { .. });
-        let row = Row::of(episode, &entries, &head, Some(&*setup.universe).filter(|_| is_played))?;
+        let row = Row::of(episode, &entries, &head, is_played.then_some(&*setup.universe))?;
         self.pen.write(&row)?;
         self.follower
             .ended(&row, self.services.gate.as_ref().map(Gate::paid).unwrap_or_default().usd);

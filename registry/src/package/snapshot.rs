@@ -70,7 +70,8 @@ pub(super) fn read_files(folder: &Path, home: &Home) -> Result<FileSet> {
             return Err(Error::invalid(format!("{} holds more than {limit}", folder.display()))
                 .hint("give the plugin a folder of its own, and ask for large models under `[models]`"));
         }
-        let executable = entry.metadata().map_err(at(folder))?.permissions().mode() & 0o111 != 0;
+        let executable =
+            fs::metadata(entry.path()).map_err(at(folder))?.permissions().mode() & 0o111 != 0;
         files.insert(name, Contents { bytes, executable });
     }
     Ok(files)

@@ -47,7 +47,7 @@ impl Module {
             let component = if bytes.starts_with(CORE_MODULE) {
                 let wrapped = wit_component::ComponentEncoder::default()
                     .module(bytes)
-                    .and_then(|mut encoder| encoder.encode());
+                    .and_then(wit_component::ComponentEncoder::encode);
                 Component::from_binary(
                     engine,
                     &wrapped.map_err(|cause| wasmtime::format_err!("{cause:#}"))?,

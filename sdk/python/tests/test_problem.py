@@ -20,4 +20,5 @@ def test_a_problem_seals_plays_records_and_reports(start):
         "summary": "It passes.",
         "values": {"range": [0, 1]},
         "tables": [{"title": "Errors", "columns": ["error", "other"], "rows": [[0.25, None]]}],
+        "charts": [],
     }

@@ -26,7 +26,7 @@ use crate::{
 ///
 /// // Any function of a call can stand in for the host.
 /// let host = |call| -> Result<Reply> {
-///     assert!(matches!(call, Call::Seal(seal) if seal.constants["g"] == 400.0));
+///     std::assert_matches!(call, Call::Seal(seal) if seal.constants["g"] == 400.0);
 ///     Ok(Reply::Done)
 /// };
 /// Galileo.investigate(&Lab(&host))?;

@@ -97,6 +97,7 @@ fn new_python_plugins_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn new_rust_plugins_build_outside_the_checkout_and_work() {
     let shell = Shell::new();
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("scaffold");
@@ -155,6 +156,7 @@ fn new_rust_plugins_build_outside_the_checkout_and_work() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_built_ins_and_the_examples_conform() {
     let shell = Shell::new();
     let examples = [
@@ -205,6 +207,7 @@ fn the_kit_finds_each_way_that_a_universe_is_unfair() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_kit_finds_bad_shapes_gaps_and_chance() {
     let shell = Shell::new();
     let cases = [

@@ -49,7 +49,7 @@ impl Index {
                 let name = format!(
                     "{} ({})",
                     opening.universe.label(),
-                    &opening.universe.digest.get(..8).unwrap_or_default()
+                    opening.universe.digest.get(..8).unwrap_or_default()
                 );
                 let mut universes = universes.lock().expect("nothing panics while opening");
                 if !universes.contains_key(&name) {

@@ -138,7 +138,7 @@ impl Recipe {
             Some(bubblewrap) => {
                 // Graphics drivers reserve far more memory than they use.
                 let mut command =
-                    confine(bubblewrap, &self.mounts, Some(self.memory).filter(|_| !self.gpu));
+                    confine(bubblewrap, &self.mounts, (!self.gpu).then_some(self.memory));
                 command.args(&self.words);
                 (command, None)
             }

@@ -213,7 +213,7 @@ fn statuses(proc: &Path) -> impl Iterator<Item = (PathBuf, String)> + use<> {
     processes.filter_map(|entry| {
         Some((
             entry.path(),
-            String::from_utf8_lossy(&fs::read(entry.path().join("status")).ok()?).into_owned(),
+            String::from_utf8_lossy_owned(fs::read(entry.path().join("status")).ok()?),
         ))
     })
 }
