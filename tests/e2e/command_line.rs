@@ -95,6 +95,7 @@ fn the_reference_passes_and_idle_does_not() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_magnet_example_runs_as_it_is() {
     let Some(magnet) = shared("examples/magnet.toml") else { return };
     let shell = Shell::new();

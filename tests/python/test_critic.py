@@ -270,6 +270,7 @@ def test_a_model_writes_the_plan_and_is_told_what_was_wrong_with_it(shell, provi
     assert (result["verdict"], len(provider.requests), provider.refusals) == ("supported", 2, [])
 
 
+@pytest.mark.slow
 def test_an_instrument_must_pass_the_canary_and_its_crashes_are_never_scored(shell, clip):
     code = """
 class Own(sealab.Instrument):

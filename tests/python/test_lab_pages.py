@@ -33,7 +33,7 @@ def ledgers(shell):
 def test_a_pair_is_watched_to_its_tax_and_a_broken_entry_is_shown(shell, lab):
     with browse(lab) as page:
         page.goto("/")
-        choose(page, universe="slide", camera="0")
+        choose(page, universe="slide", camera="0", scientist="reference")
         press(page, "Run")
         expect(page.locator("#outcome")).to_contain_text("Perception tax")
         expect(page.locator("#side-0 .player")).to_have_count(6)
@@ -64,7 +64,7 @@ def test_a_pair_is_watched_to_its_tax_and_a_broken_entry_is_shown(shell, lab):
         path = shell.folder / "runs" / page.locator("#side-0 .ledger a").inner_text()
         path.write_text(path.read_text().replace('"pass":true', '"pass":false'))
         press(page, "Verify")
-        expect(page.locator(".chain .broken")).to_contain_text("11 grade")
+        expect(page.locator(".chain .broken")).to_contain_text("12 grade")
         page.reload()
         expect(page.locator("#outcome")).to_contain_text("The true law")
         page.goto("/runs")

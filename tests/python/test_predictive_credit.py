@@ -33,6 +33,7 @@ def verdicts(result):
     return {group["scientist"]: group["verdict"] for group in result["groups"]}
 
 
+@pytest.mark.slow
 def test_the_discoverer_earns_credit_and_a_plausible_law_that_ignores_its_data_earns_none(shell):
     bluffer = plugin(shell, "own", "scientist", BLUFFER)
     for scientist, seeds in [

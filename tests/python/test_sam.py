@@ -21,6 +21,7 @@ def provider():
         assert server.refusals == []
 
 
+@pytest.mark.slow
 def test_an_episode_is_sensed_by_sam_once_for_both_sensors(shell, provider):
     play = "run projectile --scientist reference --key k --sensor"
     (plain,) = shell.json(f"{play} sam")

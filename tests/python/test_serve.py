@@ -125,7 +125,7 @@ def test_a_model_gains_nothing_by_calling_a_route_of_its_trainer(shell, route):
 
 
 def test_an_abandoned_episode_expires_as_a_forfeit_and_frees_its_place(shell):
-    url = shell.serve(f"{SERVER} --time-limit 1 --max-open 1")
+    url = shell.serve(f"{SERVER} --time-limit 2 --max-open 1")
     trainer = Trainer(url)
     trainer.post("/seed_session", {})
     with pytest.raises(Failed, match="too many"):

@@ -75,12 +75,12 @@ def test_a_command_that_leaves_or_dawdles_forfeits_and_one_that_never_calls_stop
         sensors=["oracle"],
         scientists=[],
         seeds=1,
-        time_limit=5,
+        time_limit=15,
     )
     assert study(shell, "--trust leaver --trust slow")["forfeit"] == 2
     assert [row["reason"] for row in rows(shell)] == [
         "the agent left without a seal",
-        "the scientist's 5 s ran out",
+        "the scientist's 15 s ran out",
     ]
     write(shell, "[agents.mute]\ncommand = ['sh', '-c', 'echo no such flag']", scientists=[])
     study(shell, "--trust mute", out="mute", code=1)

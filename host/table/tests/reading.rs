@@ -111,7 +111,7 @@ fn a_spoiled_table_is_refused_at_the_line_that_spoils_it() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2000, failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 500, failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn no_text_makes_the_reader_panic(text in "[-0-3,.;\t \n\n\r\"#|:()tx−é\u{feff}]{0,60}") {

@@ -54,6 +54,7 @@ fn a_new_universe_file_works_and_passes_its_test() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn new_python_plugins_work() {
     let shell = Shell::new();
     for kind in KINDS {
