@@ -82,3 +82,38 @@ def test_a_batch_is_judged_again_once_a_missing_program_is_installed(shell):
         for program in programs:
             (shell.folder / "bin" / program).symlink_to(shutil.which(program))
         assert shell.json("problem critic --manifest all.toml")[0]["clips"][0]["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    "header, line, cause",
+    [
+        ("t (s),x (m),y (cm)", "measure a.csv", "differ in their units"),
+        ("t (frames),x,y", "measure a.csv", "no known unit of time"),
+        ("Time (1/1000 s),x,y", "measure a.csv", "no known unit of time"),
+        ("t,x,Y", "fit a.csv --law x'=a;y'=b", "did you mean `Y`"),
+    ],
+)
+def test_a_doubtful_column_is_refused(shell, header, line, cause):
+    (shell.folder / "a.csv").write_text(header + "".join(f"\n{n},{n},{n * n}" for n in range(40)))
+    shell.run(line, code=2)
+    assert cause in shell.stderr
+
+
+def test_decimal_commas_in_a_pair_and_curly_quotes_are_named(shell):
+    write(shell, "[[hypotheses]]\nname = 'h'\nrules = [{ of = {}, outside = [0,1, 0,5] }]")
+    study(shell, code=2)
+    assert "too many items in `hypotheses.rules.outside`" in shell.stderr
+    (shell.folder / "a.toml").write_text("name = “slide”")
+    shell.run("simulate a.toml", code=2)
+    assert "curly quotes" in shell.stderr
+
+
+def test_a_page_that_nobody_named_replaces_no_file_of_the_user(shell):
+    write(shell, seeds=1)
+    for page in ["ellipsoid/report.html", "report.html"]:
+        (shell.folder / "out/ellipsoid").mkdir(parents=True, exist_ok=True)
+        (shell.folder / "out" / page).write_text("mine")
+    for line in ["problem ellipsoid measure --d 6 --trials 50", "study trial.toml"]:
+        assert "The page is" not in shell.run(f"{line} --out out")
+        assert "is not replaced" in shell.stderr
+    assert {page.read_text() for page in shell.folder.rglob("report.html")} == {"mine"}

@@ -69,17 +69,25 @@ impl<'a> Binding<'a> {
         let column_of = |name: &str| logarithms.get(name).cloned().unwrap_or(name.into());
         // Letter case tells `m` from `M`, so it is ignored only when nothing fits otherwise.
         let any_case = !assigned.keys().any(|name| table.field(&column_of(name)).is_ok());
-        let find = |name: &str| {
-            let alike = |field: &&Field| {
+        let in_other_case = |name: &str| {
+            table.fields.iter().find(|field| {
                 let mentioned = free.contains(&field.name) || assigned.contains_key(&field.name);
-                any_case && !mentioned && field.name.eq_ignore_ascii_case(name)
-            };
-            table.field(name).ok().or_else(|| table.fields.iter().find(alike))
+                !mentioned && field.name.eq_ignore_ascii_case(name)
+            })
+        };
+        let find = |name: &str| {
+            table.field(name).ok().or_else(|| in_other_case(name).filter(|_| any_case))
         };
 
         let mut columns = Selection { table, observed: vec![], inputs: vec![], time: None };
-        for name in assigned.keys() {
-            let Some(field) = find(&column_of(name)) else { continue };
+        for (name, order) in &assigned {
+            let Some(field) = find(&column_of(name)) else {
+                if let Some(near) = in_other_case(name).filter(|_| *order > 0) {
+                    return Err(Error::invalid(format!("{} has no column `{name}`", table.label))
+                        .hint(format!("did you mean `{}`? If not, rename one", near.name)));
+                }
+                continue;
+            };
             let variable = Variable::new(table, name, field)?;
             let is_logarithm = logarithms.contains_key(name);
             columns.observed.push(if is_logarithm { variable.logarithm(table)? } else { variable });

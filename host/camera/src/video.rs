@@ -53,7 +53,10 @@ fn write(footage: &mut dyn Footage, clip: &Clip, format: &str, path: &Path) -> R
     // ffmpeg cannot take an absolute path for an option or a protocol.
     let target = std::path::absolute(path).map_err(unwritable)?;
     let folder = target.parent().unwrap_or(&target);
-    let draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path));
+    // A killed run leaves its draft, so that has a name that people see and understand.
+    let draft = tempfile::Builder::new()
+        .prefix("unfinished-")
+        .make_in(folder, |path| File::create_new(path));
     let draft = draft.map_err(unwritable)?.into_temp_path();
     encode(footage, clip, format, &draft)?;
     draft.persist_noclobber(&target).map_err(|failure| unwritable(failure.error))

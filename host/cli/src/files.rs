@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use sealab_report::PAGE_OPENING;
 use sealab_sdk::{Error, Result};
 
+use crate::output::note;
+
 /// It takes the place of an earlier report, whole or not at all.
 pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
     let draft = path.with_added_extension(format!("{}.draft", std::process::id()));
@@ -18,6 +20,12 @@ pub fn save(path: &Path, bytes: &[u8]) -> Result<()> {
 
 pub fn html_file(text: &str) -> Result<PathBuf> {
     report_file(text, &["html", "htm"], PAGE_OPENING)
+}
+
+/// Whether a page that nobody named may go there. If it may not, the user is told.
+pub fn is_free_for_page(path: &Path) -> bool {
+    let refused = html_file(&path.to_string_lossy()).err();
+    refused.inspect(|error| note(format!("{}: {}", path.display(), error.message))).is_none()
 }
 
 /// A free name, or that of an earlier report, which is known by its `opening`.

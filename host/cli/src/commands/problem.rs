@@ -11,7 +11,7 @@ use sealab_sdk::{Chart, Error, Findings, Result, Table, Value};
 use serde::Serialize;
 
 use super::budget::Budget;
-use crate::files::{html_file, save};
+use crate::files::{html_file, is_free_for_page, save};
 use crate::output::{BOLD, Output, columns, inert};
 use crate::progress::Progress;
 
@@ -91,7 +91,7 @@ impl Arguments {
         let beside = ledger
             .filter(|_| !findings.charts.is_empty() || !findings.pictures.is_empty())
             .map(|ledger| ledger.with_file_name(PAGE));
-        let page = self.own.html.or(beside);
+        let page = self.own.html.or_else(|| beside.filter(|path| is_free_for_page(path)));
         page.iter().try_for_each(|path| {
             save(path, findings_page(name, findings, ledger.zip(head)).as_bytes())
         })?;

@@ -56,7 +56,10 @@ impl UniverseFile {
     /// Parses and checks a file's text. `label` names the file in errors.
     pub fn parse(label: &str, text: &str) -> Result<Self> {
         Self::compile(label, text).map_err(|error| {
-            match error.message.contains(&format!("--> {label}:")) {
+            let named = format!("{label}:");
+            match error.message.starts_with(&named)
+                || error.message.contains(&format!("--> {named}"))
+            {
                 true => error,
                 false => error.within(label),
             }

@@ -21,8 +21,10 @@ const SIZE_ERROR: f64 = 0.05;
 
 /// Get the physics out of one motion, in a video or a table.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  sealab measure toss.mp4 --tap 131,208 --scale 400\n  \
-    sealab measure swing.txt --columns t,x,_ --length 0.65")]
+#[command(
+    after_help = "Examples:\n  sealab measure toss.mp4 --tap 131,208 --frame 2 --scale 400\n  \
+    sealab measure swing.txt --columns t,x,_ --length 0.65"
+)]
 pub struct Arguments {
     /// Have this scientist find the law of the forecast [default: choose by BIC].
     #[arg(long)]

@@ -15,12 +15,14 @@ use crate::commands::video::{Following, is_video};
 use crate::output::note;
 
 /// The words for each unit of time, and its length in seconds.
-const TIME_UNITS: [(&str, f64); 5] = [
+const TIME_UNITS: [(&str, f64); 7] = [
     ("ns nanoseconds", 1e-9),
     ("us µs μs micros microseconds", 1e-6),
     ("ms msec millis milliseconds", 1e-3),
     ("min mins minutes", 60.0),
     ("h hr hours", 3600.0),
+    ("day days", 86400.0),
+    ("s sec secs second seconds", 1.0),
 ];
 
 #[derive(Args)]
@@ -85,7 +87,13 @@ impl Source {
             Vec::from_iter(used.map(|c| if c.title.is_empty() { &*c.name } else { &*c.title }))
         };
         let (time, position) = (titles(Role::Time).concat(), titles(Role::Observed));
-        let seconds = seconds_in_unit(&time).filter(|_| rate.is_none()).unwrap_or(1.0);
+        let seconds = if rate.is_some() { 1.0 } else { seconds_in_unit(&time)? };
+        if let [first, second] = position[..]
+            && stated_unit(first).zip(stated_unit(second)).is_some_and(|(one, other)| one != other)
+        {
+            return Err(Error::invalid(format!("`{first}` and `{second}` differ in their units"))
+                .hint("convert one, or choose the coordinates with `--observe`"));
+        }
         let times = times.iter().map(|time| time * seconds).collect();
         let source = json!({
             "table": table.label,
@@ -101,10 +109,22 @@ impl Source {
     }
 }
 
-fn seconds_in_unit(title: &str) -> Option<f64> {
+/// What a column's title has in brackets.
+fn stated_unit(title: &str) -> Option<String> {
+    Some(title.split(['(', ')', '[', ']']).nth(1)?.trim().to_lowercase())
+}
+
+fn seconds_in_unit(title: &str) -> Result<f64> {
     let words = Vec::from_iter(title.split(|c: char| !c.is_alphabetic()).map(str::to_lowercase));
     let is_named = |names: &str| names.split(' ').any(|name| words.iter().any(|word| word == name));
-    TIME_UNITS.into_iter().find(|(names, _)| is_named(names)).map(|(_, seconds)| seconds)
+    let seconds = TIME_UNITS.into_iter().find(|(names, _)| is_named(names)).map(|(_, own)| own);
+    match stated_unit(title) {
+        Some(unit) if seconds.is_none() || unit.contains(char::is_numeric) => Err(Error::invalid(
+            format!("`{title}` is in no known unit of time"),
+        )
+        .hint("convert it to ns, us, ms, s, min, h or days, or give frames a `--capture-rate`")),
+        _ => Ok(seconds.unwrap_or(1.0)),
+    }
 }
 
 impl Typed {

@@ -13,7 +13,7 @@ use sealab_sdk::{Result, json};
 use sealab_study::{Design, Shard, Study, Terms};
 
 use super::serve::Listening;
-use crate::files::save;
+use crate::files::{is_free_for_page, save};
 use crate::output::{Output, inert, note};
 use follower::Commentary;
 
@@ -103,9 +103,8 @@ impl Arguments {
         };
         let report = (self.shard.is_none() || study.is_closed).then(reported).transpose()?;
         let path = out.join(PAGE);
-        if let Some((summary, results)) =
-            report.as_ref().filter(|_| study.is_closed && !path.exists())
-        {
+        let has_page = study.is_closed && is_free_for_page(&path);
+        if let Some((summary, results)) = report.as_ref().filter(|_| has_page && !path.exists()) {
             save(&path, page(results, summary, None)?.as_bytes())?;
         }
         let is_sound = if self.shard.is_some() { tally.fault == 0 } else { study.is_closed };
@@ -120,8 +119,7 @@ impl Arguments {
             return Ok(ExitCode::FAILURE);
         }
         shown?;
-        study
-            .is_closed
+        has_page
             .then(|| output.text(format!("\nThe page is {}", inert(path.display()))))
             .transpose()?;
         Ok(ExitCode::SUCCESS)
