@@ -182,9 +182,6 @@ impl Plan {
     /// `label` names the text in errors.
     pub fn read(label: &str, text: &str) -> Result<Self> {
         let File { prompt, scale, objects, claims } = read_toml(label, text)?;
-        if claims.is_empty() && prompt.is_none() {
-            return Err(Error::invalid(format!("{label} has no claims")));
-        }
         if claims.len() > MAX_CLAIMS
             || scale.is_some_and(|scale| !(scale.is_normal() && scale > 0.0))
         {
