@@ -102,7 +102,7 @@ impl Drift {
     }
 }
 
-#[multiversion::multiversion(targets("x86_64+avx2"))]
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
 fn accumulate(
     drift: &Drift,
     run: &Run<'_>,
