@@ -11,7 +11,8 @@ use() (
     export PATH=$1/bin:$PATH SEALAB_HOME=$1/home
     cd "$1"
     sealab run | grep verified
-    sealab study perception_tax --dry-run
+    sealab study perception_tax --out tax --lock
+    sealab study perception_tax --out tax --shard 1/60
     sealab plugin new scientist mine
     sealab run projectile --sensor noisy_oracle --scientist ./mine | grep verified
     sealab plugin new sensor ruler --lang rust

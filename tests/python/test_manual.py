@@ -13,12 +13,13 @@ import subprocess
 import flawed_clips
 import numpy as np
 import pytest
+import studies
 from conftest import ROOT, SEALAB
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 IS_LONG = os.environ.get("LONG") == "1"
-LONG = r"^\(?(cd .*)?cargo|^python |--seeds|--trials|llm:(?!.*dry-run)|spark$|sam|plugins/|open_problems/|--lang rust|\./sled"
-LONG += r"|instrument|study (perception|mine.toml --out)|runs/(tax|mine)|/shared|ellipsoid( grade|$| cal| seal)|literacy$|predictive_credit"
+LONG = r"^\(?(cd .*)?cargo|^\S*python |--seeds|--trials|llm:(?!.*dry-run)|spark$|sam|plugins/|open_problems/|--lang rust|\./sled"
+LONG += r"|instrument|study (perception|mine.toml --out)|runs/mine|/shared|ellipsoid( grade|$| cal| seal)|literacy$|predictive_credit"
 # They need another program, a server on the internet, or are this very test.
 ELSEWHERE = r"^export|^llama-server|local/my-model|example\.org|^tests/run|--prompt \"|sensor \"?sam(?!_local)|ray_runner"
 SERVERS = r"sealab (serve|mcp)|-- serve"
@@ -88,7 +89,8 @@ def furnish(shell, name, shared):
         case "runs":
             shell.play("idle")
         case "runs/tax":
-            shell.run("study perception_tax --out runs/tax")
+            studies.write(shell, seeds=2)
+            studies.study(shell, out=name)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +116,7 @@ def test_its_commands_run(shell, shared, page):
             " /shared/", " shared/"
         )
         line = line.replace("FOOTAGE", str(ROOT.parent / "shared/data/footage"))
-        folder = ROOT if re.match("cargo|python tests", line) else shell.folder
+        folder = ROOT if re.match(r"cargo|\S*python tests", line) else shell.folder
         is_server = re.search(SERVERS, line)
         line += " --port 0" if is_server else ""
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
