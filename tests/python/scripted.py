@@ -61,3 +61,11 @@ def model(request):
     if "seal" in tools:
         return calls(("seal", seal_of(float(found[1]))))
     return {"content": "It slows in proportion to its speed."}
+
+
+def patient(request):
+    """Passes the checks of `doctor --live`, and forfeits any episode."""
+    if "tools" not in request:
+        return {"content": '{"total": 5}'}
+    has_result = len(request["messages"]) > 1
+    return {"content": "413 g"} if has_result else calls(("weigh", {"stone": 7}))

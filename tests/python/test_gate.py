@@ -177,13 +177,7 @@ def test_keys_come_from_dotenv_and_are_written_nowhere(shell, provider):
 
 
 def test_doctor_checks_a_live_model(shell, provider):
-    def model(request):
-        if "tools" not in request:
-            return {"content": '{"total": 5}'}
-        has_result = len(request["messages"]) > 1
-        return {"content": "413 g"} if has_result else scripted.calls(("weigh", {"stone": 7}))
-
-    provider.model = model
+    provider.model = scripted.patient
     assert [check["ok"] for check in shell.json("doctor --live gemini-3.8-flash")] == [True] * 3
     provider.model = lambda request: {"content": "five"}
     checks = shell.json("doctor --live gemini-3.8-flash", code=1)

@@ -13,6 +13,7 @@ import subprocess
 import flawed_clips
 import numpy as np
 import pytest
+import scripted
 import studies
 from conftest import ROOT, SEALAB
 
@@ -101,6 +102,7 @@ def test_its_commands_run(shell, shared, page):
         "PATH": f"{SEALAB.parent}:{os.environ['PATH']}",
         "SLURM_ARRAY_TASK_ID": "1",
     }
+    shell.provider.model = scripted.patient
     printed = ""
     for line in commands(page):
         made = re.findall(r"(?:--video|--out|new \w+) (\S+)", line)
