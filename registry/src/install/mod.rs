@@ -110,7 +110,7 @@ impl Registry {
     }
 
     fn build_if_needed(&self, folder: &Path) -> Result<()> {
-        if !folder.join("Cargo.toml").exists() || find_artefact(folder).is_ok() {
+        if !folder.join("Cargo.toml").exists() || find_artefact(folder, true).is_ok() {
             return Ok(());
         }
         let (manifest, _) = Package::read_manifest(folder)?;

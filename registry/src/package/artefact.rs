@@ -25,7 +25,8 @@ struct Named {
 }
 
 /// Of the libraries shipped in `folder` and those that cargo has built from it, the newest.
-pub(crate) fn find_artefact(folder: &Path) -> Result<PathBuf> {
+/// Without trust WebAssembly comes first, as nothing else may run.
+pub(crate) fn find_artefact(folder: &Path, trusted: bool) -> Result<PathBuf> {
     let absolute = folder.canonicalize().map_err(at(folder))?;
     let mut candidates = Vec::from(
         [DLL_EXTENSION, "wasm"].map(|ending| absolute.join(ARTEFACT_STEM).with_extension(ending)),
@@ -34,32 +35,33 @@ pub(crate) fn find_artefact(folder: &Path) -> Result<PathBuf> {
     if cargo.exists() {
         let CargoManifest { package, lib } =
             read_toml(&cargo.display().to_string(), &read_text(&cargo)?)?;
-        let name = lib
-            .and_then(|lib| lib.name)
-            .or(package.name)
-            .unwrap_or_default()
-            .replace(['-', '/'], "_");
+        let package = package.name.unwrap_or_default().replace('/', "_");
+        let name = lib.and_then(|lib| lib.name).unwrap_or(package.clone()).replace(['-', '/'], "_");
+        let libraries = [
+            ("", format!("{DLL_PREFIX}{name}.{DLL_EXTENSION}")),
+            ("wasm32-unknown-unknown", format!("{name}.wasm")),
+        ];
         let workspaces = absolute.ancestors().filter(|folder| folder.join("Cargo.toml").exists());
         let chosen = std::env::var_os("CARGO_TARGET_DIR").map(|path| absolute.join(path));
         for target in chosen.into_iter().chain(workspaces.map(|workspace| workspace.join("target")))
         {
-            // `cargo test` leaves its build in `deps`, which `cargo build` links into the folder above.
-            for profile in ["debug/deps", "debug", "release/deps", "release"] {
-                candidates
-                    .push(target.join(profile).join(format!("{DLL_PREFIX}{name}.{DLL_EXTENSION}")));
-                candidates.push(
-                    target
-                        .join("wasm32-unknown-unknown")
-                        .join(profile)
-                        .join(format!("{name}.wasm")),
-                );
+            for (platform, file) in &libraries {
+                for profile in ["debug", "release"].map(|own| target.join(platform).join(own)) {
+                    // Only `cargo build` links its library into the profile's folder, not `cargo test`.
+                    let builds = profile.join("build").join(&package).read_dir().into_iter();
+                    candidates.extend(
+                        builds.flatten().flatten().map(|build| build.path().join("out").join(file)),
+                    );
+                    candidates.push(profile.join(file));
+                }
             }
         }
     }
     let built = candidates
         .into_iter()
         .filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path)));
-    let (time, path) = built.max_by_key(|(time, _)| *time).ok_or_else(|| {
+    let may_run = |path: &Path| trusted || path.extension().is_some_and(|ending| ending == "wasm");
+    let (time, path) = built.max_by_key(|(time, path)| (may_run(path), *time)).ok_or_else(|| {
         let error = Error::invalid(format!("the plugin in {} has no code to run", folder.display()));
         match cargo.exists() {
             true => error.hint("run `cargo build --release` there; `--target wasm32-unknown-unknown` makes it WebAssembly"),

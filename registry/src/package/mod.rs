@@ -154,7 +154,7 @@ impl Package {
                 files,
             )
         } else {
-            let path = find_artefact(folder)?;
+            let path = find_artefact(folder, trusted)?;
             let ending = path.extension().unwrap_or_default().display().to_string();
             let name = format!("{ARTEFACT_STEM}.{ending}");
             let files = [

@@ -143,6 +143,8 @@ fn new_rust_plugins_build_outside_the_checkout_and_work() {
         .unwrap();
         follow(&shell, &made);
     }
+    // Only the test builds this edit.
+    shell.write("mine/src/lib.rs", fs::read(shell.path("mine/src/lib.rs")).unwrap());
     cargo(&["test", "--test", "conformance"]);
 
     shell.write("mine/src/edited.rs", "");

@@ -135,6 +135,10 @@ fn native_code_runs_only_when_trusted_and_never_for_a_listing() {
     ));
     shell.json("run --sensor laggy --scientist idle");
     assert!(refusal(&shell, "run --sensor ./laggy-native").contains("not trusted"));
+
+    let both = shell.example("plugins/universes/billiards", "wasm");
+    shell.write(&format!("{both}/plugin.so"), "newer, and never loaded");
+    shell.json(&format!("run ./{both} --sensor oracle --scientist idle"));
 }
 
 #[test]
