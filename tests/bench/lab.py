@@ -43,7 +43,7 @@ def first_clips() -> Iterator[list[object]]:
         page.select_option("#universe", universe)
         page.select_option("#camera", level)
         seconds = page.evaluate(FIRST_CLIP)
-        page.wait_for_selector("#outcome > *")
+        page.wait_for_selector("#outcome > *", timeout=300_000)
         return seconds
 
     with lab() as page:

@@ -163,6 +163,16 @@ fn a_frame_that_is_shown_twice_is_a_gap() {
 }
 
 #[test]
+fn a_frame_that_is_stamped_like_the_last_is_a_gap() {
+    let shell = with_a_throw();
+    let stamps = r"setts=ts=if(between(N\,10\,11)\,PREV_OUTPTS\,TS)";
+    ffmpeg(&shell, &format!("-i film.mkv -c:v ffv1 -bsf:v {stamps} burst.mkv"));
+    let rows = shell.json(&format!("track burst.mkv {TAP}"));
+    check_times(&rows, (0..FRAMES).map(|frame| frame as f64 / 60.0));
+    check(&rows, 0.4, |frame| (!(10..=11).contains(&frame)).then(|| ball(frame)));
+}
+
+#[test]
 fn the_shake_of_a_camera_is_measured() {
     let shell = Shell::new();
     film(&shell, |frame| vec![ball(frame)], shake);

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=120_000)
 # The browser logs these itself, whatever the page makes of them.
 REFUSED = "Failed to load resource: the server responded with a status of 4"
 

@@ -114,6 +114,12 @@ pub(crate) fn track(
     for (axis, column) in [&mut track.x, &mut track.y].into_iter().enumerate() {
         column.iter_mut().for_each(|place| *place = video.to_video(axis, *place));
     }
+    let untimed = video.untimed.iter().filter_map(|frame| frame.checked_sub(pointer.frame));
+    for row in untimed {
+        for column in [&mut track.x, &mut track.y].into_iter().chain(&mut track.confidence) {
+            column.get_mut(row).into_iter().for_each(|value| *value = f64::NAN);
+        }
+    }
     for (axis, column) in track.shake.iter_mut().flatten().enumerate() {
         column.iter_mut().for_each(|shift| *shift *= video.zoom(axis));
     }

@@ -20,7 +20,8 @@ const TRAIL: Rgb = [0.0, 255.0, 255.0];
 const TRAIL_FRAMES: usize = 60;
 /// The longest side of a still, in pixels.
 const STILL_SIDE: f64 = 960.0;
-const STILLS: &str = "-map 0:V:0 -fps_mode passthrough -enc_time_base 1/90000 -pix_fmt yuvj420p -q:v 4 -start_number 0 %d.jpg";
+const STILLS: &str =
+    "-map 0:V:0 -fps_mode passthrough -pix_fmt yuvj420p -q:v 4 -start_number 0 %d.jpg";
 
 struct Overlay<'a> {
     decoder: Decoder<'a>,
@@ -63,7 +64,7 @@ pub fn write_stills(video: &Video, folder: &Path) -> Result<()> {
         .args(READING.split(' '))
         .arg("-i")
         .arg(&video.path)
-        .args(["-vf", &format!("scale={width}:{height}")]);
+        .args(["-vf", &format!("scale={width}:{height},setpts=N/TB")]);
     let status = ffmpeg
         .args(STILLS.split(' '))
         .current_dir(folder)

@@ -27,6 +27,8 @@ pub struct Video {
     pub pixel_aspect: f64,
     /// Of each frame as it is played, in seconds from the first.
     pub times: Vec<f64>,
+    /// Frames stamped like the one before, as a busy recorder does. Their times are guesses.
+    pub(crate) untimed: Vec<usize>,
     /// The file's own time of the first frame.
     pub(crate) start: f64,
     /// The frames that are used.
@@ -124,8 +126,9 @@ impl Video {
             return Err(invalid("changes its size as it plays")
                 .hint("`ffmpeg -i FILE -fps_mode passthrough even.mp4` gives it one size"));
         }
-        let times = times_of(&frames)
+        let mut times = times_of(&frames)
             .ok_or_else(|| invalid("has frames without a time, or out of order"))?;
+        let untimed = spread_ties(&mut times);
 
         let ratio = stream
             .sample_aspect_ratio
@@ -148,6 +151,7 @@ impl Video {
             pixel_aspect,
             span: 0..times.len(),
             start,
+            untimed,
             times: times.iter().map(|time| time - start).collect(),
         })
     }
@@ -216,5 +220,22 @@ fn times_of(frames: &[Stamp]) -> Option<Vec<f64>> {
                 .or_else(next)?,
         );
     }
-    times.is_sorted_by(|a, b| a < b).then_some(times)
+    (times.is_sorted() && times.first() < times.last()).then_some(times)
+}
+
+/// Spreads frames that share a time over the interval that follows, and lists those that moved.
+fn spread_ties(times: &mut [f64]) -> Vec<usize> {
+    let stamps = times.to_vec();
+    let usual = (stamps[stamps.len() - 1] - stamps[0]) / (stamps.len() - 1) as f64;
+    let (mut moved, mut first) = (Vec::new(), 0);
+    for tie in stamps.chunk_by(|a, b| a == b) {
+        let end = first + tie.len();
+        let step = stamps.get(end).map_or(usual, |next| (next - tie[0]) / tie.len() as f64);
+        for frame in first + 1..end {
+            times[frame] = times[frame - 1] + step;
+            moved.push(frame);
+        }
+        first = end;
+    }
+    moved
 }
