@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs sealab from its packages and from git, and uses each outside the checkout. Any arguments
-# go to `cargo install`, as `--debug` does to save time.
+# go to `cargo install`; `--debug` saves no time, as it slows the study.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
