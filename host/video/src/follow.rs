@@ -115,11 +115,7 @@ pub(crate) fn track(
         column.iter_mut().for_each(|place| *place = video.to_video(axis, *place));
     }
     let untimed = video.untimed.iter().filter_map(|frame| frame.checked_sub(pointer.frame));
-    for row in untimed {
-        for column in [&mut track.x, &mut track.y].into_iter().chain(&mut track.confidence) {
-            column.get_mut(row).into_iter().for_each(|value| *value = f64::NAN);
-        }
-    }
+    untimed.for_each(|row| make_gap(&mut track, row));
     for (axis, column) in track.shake.iter_mut().flatten().enumerate() {
         column.iter_mut().for_each(|shift| *shift *= video.zoom(axis));
     }
@@ -129,18 +125,22 @@ pub(crate) fn track(
 }
 
 /// Converters and webcams repeat frames, and editors hold the last. Those show an earlier time.
-fn drop_repeats(Track { x, y, confidence, .. }: &mut Track) {
+fn drop_repeats(track: &mut Track) {
     let mut last = [f64::INFINITY; 2];
-    for row in 0..x.len() {
-        match (x[row] - last[0]).hypot(y[row] - last[1]) {
-            ..SAME_PLACE => [&mut *x, &mut *y]
-                .into_iter()
-                .chain(confidence.as_mut())
-                .for_each(|column| column[row] = f64::NAN),
-            _ if (x[row] + y[row]).is_finite() => last = [x[row], y[row]],
+    for row in 0..track.x.len() {
+        let [x, y] = [track.x[row], track.y[row]];
+        match (x - last[0]).hypot(y - last[1]) {
+            ..SAME_PLACE => make_gap(track, row),
+            _ if (x + y).is_finite() => last = [x, y],
             _ => {}
         }
     }
+}
+
+/// A row past the end of the track is left out already.
+fn make_gap(Track { x, y, confidence, .. }: &mut Track, row: usize) {
+    let columns = [x, y].into_iter().chain(confidence);
+    columns.filter_map(|column| column.get_mut(row)).for_each(|value| *value = f64::NAN);
 }
 
 impl Followed {
